@@ -1,0 +1,15 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class InputError(ValueError):
+    """A file or setting cannot be used. The message names it and the cause; no traceback shows."""
+
+
+def few(values: Iterable[object], most: int = 5) -> str:
+    """Quote the first few values for a message, each cut to a readable length."""
+    head = [repr(value) for value in islice(values, most + 1)]
+    shown = [text if len(text) <= 60 else text[:57] + "..." for text in head[:most]]
+    return ", ".join(shown) + (", ..." if len(head) > most else "")
