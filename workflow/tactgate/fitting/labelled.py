@@ -1,0 +1,59 @@
+"""Dev items with their labels, and their division into folds and parts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tactgate import ragged
+from tactgate.pool import Pool, Samples
+from tactgate.ragged import Array
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Items in an order that says nothing about them, so that any stretch is a random sample."""
+
+    samples: Samples
+    correct: Array  # of each sample
+    primary_correct: Array  # of each item
+    unit: Array  # of each item, numbered from 0; items of one unit are never separated
+    group: Array | None = None  # each item's group name, or None where it has none
+
+    def __len__(self) -> int:
+        return len(self.unit)
+
+    def take(self, items: Array) -> "Labelled":
+        rows = self.samples.rows_of(items)
+        return Labelled(
+            self.samples.select(items, rows),
+            self.correct[rows],
+            self.primary_correct[items],
+            np.unique(self.unit[items], return_inverse=True)[1],
+            None if self.group is None else self.group[items],
+        )
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool(self.samples)
+
+    @cached_property
+    def right(self) -> Array:
+        """Which options of the pool are right."""
+        return self.pool.per_option(self.correct)
+
+    @cached_property
+    def fold(self) -> Array:
+        return self.unit % FOLDS
+
+    def credit(self, score: Array) -> Array:
+        """Each item's share of a right answer under these option scores; ties split it."""
+        leaders = self.pool.leaders(score)
+        return ragged.divide(self.pool.item_sum(leaders & self.right), self.pool.item_sum(leaders))
+
+
+def rounded(value: float) -> float:
+    """Six decimals: far coarser than the differences between processors, so hashes agree."""
+    return round(float(value), 6) + 0.0

@@ -1,0 +1,156 @@
+"""Sampled answers as flat arrays. There is no gold, item id or group here.
+
+`Samples` is the stored form. `Pool` groups each item's samples into *options*, its distinct
+answers, and ranks them by confidence. Every sum runs in sorted order, so row order cannot change
+a result, not even in the last bit.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tactgate import ragged
+from tactgate.ragged import Array
+
+NO_ANSWER = -1
+NO_PRIMARY = -2
+MAIN_CHANNEL = "confidence"
+MAX_SAMPLES_PER_ITEM = 100_000
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Items' samples end to end. Spellings are numbered in order of (answer key, spelling)."""
+
+    sizes: Array  # K of each item
+    spelling: Array  # of each sample, or NO_ANSWER
+    key_of: Array  # the answer key that each spelling stands for; never decreasing
+    confidence: dict[str, Array]  # by channel, a value a sample; not finite where missing
+    primary: Array  # each item's primary spelling, NO_ANSWER or NO_PRIMARY
+
+    def select(self, items: Array | slice, rows: Array | slice) -> "Samples":
+        confidence = {name: values[rows] for name, values in self.confidence.items()}
+        return Samples(
+            self.sizes[items], self.spelling[rows], self.key_of, confidence, self.primary[items]
+        )
+
+    def rows_of(self, items: Array) -> Array:
+        return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
+
+    def take(self, items: Array) -> "Samples":
+        return self.select(items, self.rows_of(items))
+
+    def pools(self) -> Iterator[tuple[slice, slice, "Pool"]]:
+        """The items in cache-sized blocks, as (items, rows, pool)."""
+        for items, rows in ragged.blocks(self.sizes):
+            yield items, rows, Pool(self.select(items, rows))
+
+
+class Pool:
+    """The samples that gave an answer, grouped into options in order of (item, answer key)."""
+
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
+        self.items = len(samples.sizes)
+        order = ragged.sort_within(samples.sizes, samples.spelling)
+        voting = samples.spelling[order] >= 0
+        self.row = order[voting]
+        self.item = ragged.owners(samples.sizes)[voting]
+        self.spelling = samples.spelling[self.row]
+        key = samples.key_of[self.spelling]
+        self.option_start, self.count = ragged.runs(ragged.run_heads(self.item, key))
+        self.option = ragged.owners(self.count)
+        self.option_item = self.item[self.option_start]
+        self.option_key = key[self.option_start]
+        self.answered = np.bincount(self.item, minlength=self.items)
+        self.distinct = np.bincount(self.option_item, minlength=self.items)
+        self._channels: dict[str, Channel] = {}
+
+    def channel(self, name: str = MAIN_CHANNEL) -> "Channel":
+        if name not in self._channels:
+            values = self.samples.confidence.get(name)
+            missing = np.full(len(self.row), np.nan)
+            self._channels[name] = Channel(self, missing if values is None else values[self.row])
+        return self._channels[name]
+
+    def per_option(self, per_sample: Array) -> Array:
+        """A value that all of an option's samples share, such as being right."""
+        return per_sample[self.row[self.option_start]]
+
+    def item_sum(self, per_option: Array) -> Array:
+        return np.bincount(self.option_item, per_option, self.items)
+
+    def item_max(self, per_option: Array) -> Array:
+        return ragged.segment_max(per_option, self.distinct, 0)
+
+    def leaders(self, score: Array) -> Array:
+        """Which options have their item's top score."""
+        return score == self.item_max(score)[self.option_item]
+
+    def first(self, chosen: Array) -> Array:
+        """Each item's first chosen option, which has the smallest answer; NO_ANSWER if none."""
+        options = chosen.nonzero()[0]
+        options = options[ragged.run_heads(self.option_item[options])]
+        result = np.full(self.items, NO_ANSWER)
+        result[self.option_item[options]] = options
+        return result
+
+    @cached_property
+    def option_spelling(self) -> Array:
+        """How each option is shipped: its most frequent spelling, the smallest on a tie."""
+        starts, lengths = ragged.runs(ragged.run_heads(self.option, self.spelling))
+        option = self.option[starts]
+        most = ragged.segment_max(lengths, np.bincount(option), 0)
+        best = starts[lengths == most[option]]
+        return self.spelling[best[ragged.run_heads(self.option[best])]]
+
+    @cached_property
+    def primary_option(self) -> Array:
+        """The option that equals each item's primary answer; NO_ANSWER if none does."""
+        key = at(self.samples.key_of, self.samples.primary, NO_ANSWER)
+        return self.first(self.option_key == key[self.option_item])
+
+
+class Channel:
+    """One confidence channel of a pool, in order of (item, confidence), missing values last."""
+
+    def __init__(self, pool: Pool, values: Array) -> None:
+        self.pool = pool
+        values = np.where(np.isfinite(values), values, np.inf)
+        order = ragged.sort_within(pool.answered, values)
+        self.value = values[order]
+        self.option = pool.option[order]
+        self.ranked = self.value < np.inf
+        self.size = self.item_sum(self.ranked)  # m: the ranked samples of each item
+        starts, self.tie_size = ragged.runs(ragged.run_heads(pool.item, self.value))
+        self.tie_item = pool.item[starts]
+        self.tie_ranked = self.ranked[starts]
+        below = starts - ragged.offsets_of(pool.answered)[self.tie_item]
+        self.midrank = (below + (self.tie_size + 1) / 2).repeat(self.tie_size)
+
+    def item_sum(self, per_sample: Array) -> Array:
+        return np.bincount(self.pool.item, per_sample, self.pool.items)
+
+    def option_sum(self, per_sample: Array) -> Array:
+        return np.bincount(self.option, per_sample, len(self.pool.count))
+
+    @cached_property
+    def phi(self) -> Array:
+        """Normal scores of the midranks, standardised within the item; 0 where missing."""
+        from scipy.special import ndtri  # costs a tenth of a second that most jobs can save
+
+        item = self.pool.item
+        v = ndtri(np.where(self.ranked, self.midrank / (self.size[item] + 1), 0.5))
+        v = (v - ragged.divide(self.item_sum(v), self.size)[item]) * self.ranked
+        sd = np.sqrt(ragged.divide(self.item_sum(v * v), self.size))
+        return v / np.where(sd > 1e-8, sd, np.inf)[item]
+
+
+def at(values: Array, index: Array, missing: float) -> Array:
+    """`values[index]`, with `missing` where the index is negative."""
+    result = np.full(len(index), missing, dtype=values.dtype)
+    present = index >= 0
+    result[present] = values[index[present]]
+    return result

@@ -1,0 +1,93 @@
+"""Flat arrays cut into consecutive segments, one segment an item."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Work on this many elements at a time stays in the processor's cache.
+BLOCK = 1 << 16
+
+
+def offsets_of(sizes: Array) -> Array:
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def owners(sizes: Array) -> Array:
+    """The segment that each element belongs to."""
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def spans(starts: Array, sizes: Array) -> Array:
+    """The indices `start ... start + size - 1` of every span, end to end."""
+    offsets = offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+
+
+def run_heads(*columns: Array) -> Array:
+    """True where any column differs from its previous element."""
+    heads = np.zeros(len(columns[0]), dtype=bool)
+    heads[:1] = True
+    for column in columns:
+        heads[1:] |= column[1:] != column[:-1]
+    return heads
+
+
+def runs(heads: Array) -> tuple[Array, Array]:
+    """The start and length of each run."""
+    starts = heads.nonzero()[0]
+    lengths = np.empty_like(starts)
+    lengths[:-1] = starts[1:] - starts[:-1]
+    lengths[-1:] = len(heads) - starts[-1:]
+    return starts, lengths
+
+
+def sort_within(sizes: Array, keys: Array) -> Array:
+    """The permutation that sorts `keys` inside each segment; equal keys come in any order.
+
+    Segments of one size are sorted together as the rows of a matrix, which is several times
+    faster than one global sort on (segment, key).
+    """
+    if len(sizes) == 1:
+        return keys.argsort()
+    starts = offsets_of(sizes)[:-1]
+    order = np.empty(len(keys), dtype=np.int64)
+    by_size = sizes.argsort()
+    for first, count in zip(*runs(run_heads(sizes[by_size])), strict=True):
+        base = starts[by_size[first : first + count], None]
+        cells = base + np.arange(sizes[by_size[first]])
+        order[cells] = base + keys[cells].argsort(axis=1)
+    return order
+
+
+def segment_max(values: Array, sizes: Array, empty: float) -> Array:
+    result = np.full(len(sizes), empty, dtype=values.dtype)
+    filled = sizes > 0
+    result[filled] = np.maximum.reduceat(values, offsets_of(sizes)[:-1][filled])
+    return result
+
+
+def blocks(sizes: Array, elements: int = BLOCK) -> Iterator[tuple[slice, slice]]:
+    """Runs of whole segments of about `elements` elements, as (segments, elements) slices.
+
+    There is always at least one, so that empty input still yields typed, empty output.
+    """
+    offsets = offsets_of(sizes)
+    cuts = np.unique(offsets[:-1].searchsorted(np.arange(0, max(offsets[-1], 1), elements)))
+    for start, stop in zip(cuts, [*cuts[1:], len(sizes)], strict=True):
+        yield slice(start, stop), slice(offsets[start], offsets[stop])
+
+
+def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    """Join the columns of consecutive blocks."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def divide(numerator: Array, denominator: Array, undefined: float = 0.0) -> Array:
+    result = np.full(len(numerator), undefined)
+    return np.divide(numerator, denominator, out=result, where=denominator != 0)
