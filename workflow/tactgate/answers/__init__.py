@@ -1,0 +1,23 @@
+"""Decide which spellings are one answer, and find the answer in a completion.
+
+Importing this package loads the standard library alone.
+"""
+
+from tactgate.answers.confidence import extract_confidence
+from tactgate.answers.extract import extract_answer, extract_gold
+from tactgate.answers.kinds import KINDS, plain_pattern, read_answer
+from tactgate.answers.reading import MAX_ANSWER_CHARS, Reading, matches
+from tactgate.answers.suggest import suggest_kind
+
+__all__ = [
+    "KINDS",
+    "MAX_ANSWER_CHARS",
+    "Reading",
+    "extract_answer",
+    "extract_confidence",
+    "extract_gold",
+    "matches",
+    "plain_pattern",
+    "read_answer",
+    "suggest_kind",
+]

@@ -1,0 +1,44 @@
+"""What finding an answer and finding a confidence share: the reply, and the user's regex."""
+
+import re
+from collections import deque
+
+from tactgate.errors import InputError
+
+_THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+
+
+def reply(text: str) -> str:
+    """The completion without its reasoning. A block that never closes runs to the end."""
+    kept: list[str] = []
+    start, thinking = 0, False
+    for tag in _THINKING.finditer(text):
+        if tag[1] and not thinking:
+            kept.clear()  # The chat template opened the block, in the prompt.
+        elif not thinking:
+            kept.append(text[start : tag.start()])
+        start, thinking = tag.end(), not tag[1]
+    return "\n".join(kept if thinking else [*kept, text[start:]])
+
+
+def compiled(pattern: str, setting: str) -> re.Pattern[str]:
+    """Compile a regex from the config, naming its setting if it is malformed."""
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"{setting} is not a valid regular expression: {error}") from None
+
+
+def last_match(regex: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """The last match that is not empty."""
+    last = deque((found for found in regex.finditer(text) if found[0]), maxlen=1)
+    return last[0] if last else None
+
+
+def captured(regex: re.Pattern[str], text: str) -> str | None:
+    """The last match's first group that took part, or the whole match if there are no groups."""
+    found = last_match(regex, text)
+    if found is None:
+        return None
+    groups = found.groups() or (found[0],)
+    return next((group.strip() for group in groups if group is not None), None) or None

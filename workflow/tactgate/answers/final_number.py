@@ -1,0 +1,110 @@
+"""The `number` kind: the final number of a phrase."""
+
+import re
+import unicodedata
+from fractions import Fraction
+
+from tactgate.answers.numerals import (
+    CURRENCY,
+    GROUPED,
+    MAX_EXPONENT,
+    decimal,
+    numeral,
+    plain_commas,
+    rational,
+)
+from tactgate.answers.reading import Reading, itself
+from tactgate.answers.spelling import fold, unwrap
+
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+
+_PART = r"[0-9]{1,100}+(?:\.[0-9]{1,100}+)?"
+_NUMBER = re.compile(
+    # The first branch consumes digits that are no number: those of `co2`, `m^2` or `x_1`.
+    r"(?:(?<![0-9])[a-z]|(?<=[a-z])[a-z]|(?<![0-9])[\^_]\{?-?)(?:[0-9]++)"
+    # A hyphen after a word or a number is a range or a subtraction.
+    rf"|(?P<minus>(?<![\w)%-])[-–](?:\\?[{CURRENCY}] ?)?|^- )?(?:"
+    rf"(?:(?P<units>[0-9]{{1,100}}+) ?)?(?:\\[dt]?frac ?\{{(?P<top>-?{_PART})\}}"
+    rf"\{{(?P<bottom>{_PART})\}}|(?<![0-9]/)(?P<over>{_PART})/(?P<under>{_PART})(?![0-9]|[/,][0-9]))"
+    r"|(?!10\^)(?P<base>[0-9]{1,9})\^\{?(?P<power>-?[0-9]{1,2})(?![0-9])"
+    r"|10\^\{?(?P<tens>-?[0-9]++)"
+    rf"|(?=[0-9]|(?<![\w.])\.[0-9])(?P<whole>(?:{GROUPED})(?![0-9])|[0-9]*+)"
+    r"(?:\.(?P<places>[0-9]++))?"
+    r"(?:(?:e| ?(?:[x×*·]|\\times|\\cdot) ?10\^\{?)(?P<exponent>[-+]?[0-9]++))?"
+    rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?)"
+)
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_RAISED = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_DIGIT = re.compile("[0-9]")
+
+
+def spell_out_marks(text: str) -> str:
+    r"""Write `½` as `\frac{1}{2}` and `²` as `^{2}`."""
+    if text.isascii():
+        return text
+
+    def flat(mark: re.Match[str]) -> str:
+        return unicodedata.normalize("NFKC", mark[0]).replace("−", "-")
+
+    text = _VULGAR.sub(lambda mark: r"\frac{" + flat(mark).replace("⁄", "}{") + "}", text)
+    return _RAISED.sub(lambda mark: "^{" + flat(mark) + "}", text).replace("⁄", "/")
+
+
+def read_number(spelling: str) -> Reading | None:
+    """Read the last number, by exact value. Units, signs of currency and `%` are dropped."""
+    text = spell_out_marks(fold(plain_commas(unwrap(spelling))))
+    value = numeral(text)
+    if value is None and _DIGIT.search(text):
+        numbers = [found for found in _NUMBER.finditer(text) if found.lastgroup]
+        value = _value(numbers[-1]) if numbers else None
+    elif value is None:
+        value = _in_words(text)
+    return None if value is None else itself(value)
+
+
+def _value(found: re.Match[str]) -> str | None:
+    sign = -1 if found["minus"] else 1
+    if top := found["top"] or found["over"]:
+        bottom = Fraction(found["bottom"] or found["under"])
+        if not bottom:
+            return None
+        part = Fraction(top) / bottom
+        return rational(sign * (part + int(found["units"] or 0) if 0 < part < 1 else part))
+    if found["base"]:
+        base = Fraction(found["base"])
+        return rational(sign * base ** int(found["power"])) if base else "0"
+    whole = "1" if found["tens"] else found["whole"].replace(",", "")
+    places, exponent = found["places"] or "", found["tens"] or found["exponent"] or "0"
+    scale = _SCALES.get(found["scale"], 0)
+    if len(exponent) > 5 or abs(int(exponent)) > MAX_EXPONENT:
+        return f"{decimal(sign < 0, whole, places, scale)}e{exponent.lstrip('+')}"
+    return decimal(sign < 0, whole, places, int(exponent) + scale)
+
+
+def _in_words(text: str) -> str | None:
+    """Read a whole number in English words, where it opens the phrase: `twenty-one apples`."""
+    total, group, seen = 0, 0, False
+    for word in re.findall(r"[^\W\d]+", text)[:40]:
+        if word in _WORDS:
+            room = group % 100
+            if room and not (room >= 20 and room % 10 == 0 and _WORDS[word] < 10):
+                return None
+            group += _WORDS[word]
+        elif seen and word == "hundred":
+            group *= 100
+        elif seen and word in _SCALES:
+            total, group = total + group * 10 ** _SCALES[word], 0
+        elif word in ("point", "of", "half", "third", "thirds", "quarter", "fourth", "fifth"):
+            return None
+        elif not (seen and word in ("and", "a")):
+            break
+        seen = True
+    return str(total + group) if seen else None
