@@ -9,11 +9,13 @@ _MARKUP = re.compile(r"\\[a-zA-Z]+|[*_`${}\"\\]")
 _ALONE = re.compile(r"[(\[']? ?([A-Za-z]) ?[)\]']?[.:]?")
 _OR_ANOTHER = re.compile(r"[)\]]? ?(?:,|/|&|or|and) ?[(\[]?[A-Z](?![\w'])(?! [a-z])")
 _OPENING = re.compile(
-    r"[(\[]?([A-Za-z])(?=[)\]:]|\.(?![A-Za-z]\.)| [-–—] )|([B-HJ]|A(?! [a-z]))(?=[ ,])"
+    r"[(\[]?([A-Za-z])(?=[)\]:]|\.(?![A-Za-z]\.)| [-–—] )"
+    r"|([B-HJ]|A(?! [a-z]))(?=[ ,])"
 )
 _NAMED = re.compile(
     r"\b(?i:answer(?: is|:)?:? (?:option |choice )?|(?:option|choice|letter) is:? )"
-    r"(?:[(\[]([A-Za-z])(?=[)\]])|([B-HJ-Z]|[AI](?! (?!because|since)[a-z])|[a-z](?=\.?$))(?![\w']))"
+    r"(?:[(\[]([A-Za-z])(?=[)\]])"
+    r"|([B-HJ-Z]|[AI](?! (?!because|since)[a-z])|[a-z](?=\.?$))(?![\w']))"
 )
 _MENTIONED = re.compile(r"(?<!\w)\(([A-Za-z])\)|\b(?i:option|choice) ([A-Z]|[a-z]$)(?![\w'])")
 

@@ -19,7 +19,8 @@ _STATED = re.compile(
     rf"{_GAP}(?:[:=>]|is\b:?|of\b)?{_GAP}(?:(?:about|around|~) ?)?"
     rf"(?:(?:very )?(?:high|medium|moderate|low)\b ?\(?|(?=[-.0-9]))(?:{_AMOUNT})?"
     rf"|(?:\b(?:I am|I'm|with) (?:about )?)?(?<![0-9.,])(?P<share>{_FIGURE}) ?\\?% "
-    r"(?:confident|sure|certain|certainty|confidence(?! (?:interval|level|bound|band|limit|:)|:))\b",
+    r"(?:confident|sure|certain|certainty"
+    r"|confidence(?! (?:interval|level|bound|band|limit|:)|:))\b",
     re.IGNORECASE,
 )
 

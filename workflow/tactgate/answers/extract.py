@@ -63,10 +63,7 @@ def extract_answer(
     text = without_confidence(answer or text)
     if confidence_pattern is not None:
         text = without_confidence(text, confidence_pattern)
-    if answer:
-        answer = unwrap(text)
-    else:
-        answer = _after_hashes(text) or _after_marker(text) or _bare(text)
+    answer = unwrap(text) if answer else _after_hashes(text) or _after_marker(text) or _bare(text)
     return answer if answer and not _REFUSAL.match(answer) else None
 
 

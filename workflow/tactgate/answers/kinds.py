@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tactgate.answers.choice import read_choice
 from tactgate.answers.final_number import read_number
+from tactgate.answers.maths import LABEL, read_math
 from tactgate.answers.phrases import read_auto, read_text
 from tactgate.answers.reading import Reading, itself
 from tactgate.errors import InputError
@@ -23,7 +24,7 @@ _KINDS: dict[str, tuple[Callable[[str], Reading | None], str]] = {
     "number": (read_number, _INTEGER),
     "choice": (read_choice, "[A-Z]"),
     "text": (read_text, f"{_INTEGER}|{_TOKEN}"),
-    "math": (read_auto, _INTEGER),
+    "math": (read_math, f"{_INTEGER}|{LABEL}"),
 }
 KINDS = tuple(_KINDS)
 

@@ -14,14 +14,14 @@ _NUMERAL = re.compile(
     rf"(?=\.?[0-9])(?P<whole>{GROUPED}|0|[1-9][0-9]*+)?(?:\.(?P<places>[0-9]*+))?"
     rf"(?:[eE](?P<exponent>[-+]?[0-9]{{1,4}}))?(?: ?\\?[{CURRENCY}])?\.?"
 )
-_TYPESET_COMMA = re.compile(r"\{,\}|,\\! ?|(?<=[0-9])(?:\\,|[\u2009\u202f])(?=[0-9]{3}(?![0-9]))")
+TYPESET_COMMA = re.compile(r"\{,\}|,\\! ?|(?<=[0-9])(?:\\,|[\u2009\u202f])(?=[0-9]{3}(?![0-9]))")
 
 
 def plain_commas(text: str) -> str:
     r"""Write typeset thousands separators (`4{,}200`, `4,\!200`, a thin space) as commas."""
     if text.isascii() and "\\" not in text and "{" not in text:
         return text
-    return _TYPESET_COMMA.sub(",", text)
+    return TYPESET_COMMA.sub(",", text)
 
 
 def decimal(negative: bool, whole: str, places: str = "", exponent: int = 0) -> str:
