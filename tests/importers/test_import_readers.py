@@ -1,0 +1,381 @@
+"""Each reader, on small logs built here."""
+
+import json
+import math
+import struct
+import zipfile
+import zlib
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from tactgate.errors import InputError
+from tactgate.importers import batch, hf_wide, inspect_log, jsonfiles, lm_eval
+from tactgate.importers.records import Confidence, Source, from_logprobs
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save rows as JSON Lines, or bytes as they are, and read them back."""
+
+    def read(reader, content, name="log.jsonl", **options):
+        path = tmp_path / name
+        if not isinstance(content, bytes):
+            content = "".join(json.dumps(row) + "\n" for row in content).encode()
+        path.write_bytes(content)
+        return list(reader.read(Source(path, **options)))
+
+    return read
+
+
+def outcomes(record):
+    return [(sample.text, sample.status) for sample in record.samples]
+
+
+@pytest.mark.parametrize("bad", [-9999, -1e30, -math.inf, math.nan, None, "-Infinity", "NaN"])
+def test_one_unreal_logprob_spoils_the_confidence(bad):
+    assert from_logprobs([-0.1, bad, -0.3]) == Confidence(unusable=True)
+
+
+def test_confidence_is_the_mean_logprob():
+    assert from_logprobs([-1, -3.0]) == Confidence(-2.0, -3.0)
+    assert from_logprobs([]) == Confidence()
+
+
+# JSON Lines
+
+DOC = {"doc_id": 0, "doc": {"q": "é?"}, "target": "7", "resps": [["7", "8"]]}
+LINE = json.dumps(DOC, ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xef\xbb\xbf" + LINE + b"\r\n\r\n" + LINE,
+        b"\n \n" + LINE + b"\r" + LINE + b"\n\n",
+        (b"\xef\xbb\xbf" + LINE + b"\n") * 2,
+        json.dumps([DOC, DOC], indent=2).encode(),
+    ],
+    ids=["windows", "blank lines", "joined files", "array"],
+)
+def test_other_ways_to_save_the_same_lines(read, content):
+    records = read(lm_eval, content)
+    assert [(record.question, record.gold) for record in records] == [({"q": "é?"}, ["7"])] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (LINE + b"\n\n{'a': 1}\n", "line 3: not valid JSON"),
+        (LINE + b"\n" + LINE[:-4], "line 2: not valid JSON.*cut short"),
+        (LINE.decode().encode("utf-16"), "not UTF-8"),
+        (LINE.decode().encode("cp1252"), "not UTF-8"),
+        (b"PAR1\xff\xfe", "Parquet"),
+        (b'{"a":' * 200_000, "nested too deeply"),
+        (b'{"a": ' + b"9" * 5000 + b"}", "digits"),
+        (LINE + b"\n7", "line 2: expected a JSON object"),
+        (json.dumps(DOC, indent=1).encode(), "one whole object a line"),
+        (b'{"custom_id": "a", "response": null}', "Try `tactgate import openai-batch`"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_lines_are_named(read, content, cause):
+    with pytest.raises(InputError, match=rf"log\.jsonl.*{cause}"):
+        read(lm_eval, content)
+
+
+def test_size_limit(read, monkeypatch):
+    monkeypatch.setattr(jsonfiles, "MAX_JSON_SIZE", 40)
+    for reader, content in [(lm_eval, LINE), (inspect_log, LINE), (inspect_log, archive([{}]))]:
+        with pytest.raises(InputError, match="over the limit of 40 bytes"):
+            read(reader, content)
+
+
+# lm-eval
+
+
+def test_lm_eval_task_comes_from_the_file_name(read):
+    (record,) = read(lm_eval, [DOC], "samples_gsm8k_cot_2025-01-31T09-05-01.123456.jsonl")
+    assert (record.id, record.task, record.group) == ("0", "gsm8k_cot", "gsm8k_cot")
+
+
+@pytest.mark.parametrize(
+    ("target", "doc", "gold"),
+    [
+        (str(["Paris", "l'Île"]), {}, ["Paris", "l'Île"]),
+        ("['b', 'a']", {"answer": "['b', 'a']"}, ["['b', 'a']"]),
+        ("[1, 2]", {}, ["[1, 2]"]),
+        ("['unclosed", {}, ["['unclosed"]),
+        (" 007", {}, ["007"]),
+        ("", {}, []),
+    ],
+)
+def test_lm_eval_gold(read, target, doc, gold):
+    assert read(lm_eval, [DOC | {"target": target, "doc": doc}])[0].gold == gold
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"resps": [[["-1.5", "False"]], [["-0.2", "True"]]]},
+        {"resps": [[[-1.5, False]]]},
+        {"resps": [["-812.5"]], "arguments": {"gen_args_0": {"arg_0": "A long text"}}},
+    ],
+)
+def test_lm_eval_likelihoods_are_not_samples(read, fields):
+    with pytest.raises(InputError, match=r"line 1: .*log-likelihoods"):
+        read(lm_eval, [DOC | fields])
+
+
+# Batches
+
+
+def answered(body):
+    return {"custom_id": "q", "response": {"status_code": 200, "body": body}, "error": None}
+
+
+def test_chat_choices(read):
+    choices = [
+        {"index": 1, "finish_reason": "length", "message": {"content": "So 1"}},
+        {"index": 0, "message": {"content": "2"}, "logprobs": {"content": [{"logprob": -0.5}]}},
+        {"index": 2, "finish_reason": "stop", "message": {"content": None, "refusal": "No."}},
+        {"index": 3, "finish_reason": "content_filter", "message": {"content": None}},
+        {"index": 4, "finish_reason": "abort", "message": {"content": "3"}},
+        {"index": 5, "finish_reason": "stop", "message": {"content": " "}},
+    ]
+    (record,) = read(batch, [answered({"choices": choices})])
+    assert outcomes(record) == [
+        ("2", "ok"),
+        ("So 1", "truncated"),
+        ("No.", "refusal"),
+        (None, "refusal"),
+        ("3", "error"),
+        (" ", "error"),
+    ]
+    assert record.samples[0].confidence.value == -0.5
+
+
+def test_text_completions_without_an_envelope(read):
+    choice = {"text": "4", "finish_reason": "stop", "logprobs": {"token_logprobs": [-1.0, -2.0]}}
+    (record,) = read(batch, [{"custom_id": "q", "response": {"choices": [choice]}}])
+    assert outcomes(record) == [("4", "ok")]
+    assert record.samples[0].confidence == Confidence(-1.5, -2.0)
+
+
+def test_responses_endpoint(read):
+    def body(part, **fields):
+        thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "99"}]}
+        return answered({"output": [thought, {"type": "message", "content": [part]}], **fields})
+
+    text = {"type": "output_text", "text": "4", "logprobs": [{"logprob": -0.25}]}
+    records = read(
+        batch,
+        [
+            body(text, status="completed"),
+            body(text, status="incomplete", incomplete_details={"reason": "max_output_tokens"}),
+            body(text, status="failed"),
+            body({"type": "refusal", "refusal": "No."}, status="completed"),
+        ],
+    )
+    expected = [("4", "ok"), ("4", "truncated"), ("4", "error"), ("No.", "refusal")]
+    assert [outcomes(record)[0] for record in records] == expected
+    assert records[0].samples[0].confidence.value == -0.25
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"response": None, "error": {"code": "batch_expired"}},
+        {"response": {"status_code": 429, "body": {"message": "Slow down"}}, "error": None},
+        {"response": {"status_code": 400, "body": None}, "error": "Too long"},
+        {"error": "Too long"},
+    ],
+)
+def test_failed_requests(read, fields):
+    assert read(batch, [{"custom_id": "q", **fields}])[0].failed
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"custom_id": "q", "url": "/v1/chat/completions", "body": {}}, "batch's requests"),
+        (answered({"object": "list", "data": []}), "no generated text"),
+        (answered({"choices": "x"}), "`choices` should be a list"),
+        (answered({"choices": [{"delta": {}}]}), "neither `message` nor `text`"),
+        (answered({"choices": []}) | {"custom_id": None}, "`custom_id` should be text"),
+    ],
+)
+def test_batch_lines_that_cannot_be_used(read, row, cause):
+    with pytest.raises(InputError, match=rf"line 1: .*{cause}"):
+        read(batch, [row])
+
+
+# Inspect
+
+HEADER = {"status": "success", "eval": {"task": "sums"}}
+
+
+def entry(text="4", epoch=1, **fields):
+    choice = {"message": {"content": text}, "stop_reason": "stop"}
+    return {"id": 3, "epoch": epoch, "input": "2+2", "output": {"choices": [choice]}} | fields
+
+
+def archive(entries, header="header.json"):
+    """A ZIP file whose members each take two Zstandard frames, which zipfile cannot write."""
+    members = [(header, HEADER if header == "header.json" else {"eval": HEADER["eval"]})]
+    members += [(f"samples/3_epoch_{e.get('epoch', 1)}.json", e) for e in entries]
+    body = directory = b""
+    for name, value in members:
+        data = json.dumps(value).encode()
+        packed = b"".join(pa.compress(part, "zstd", asbytes=True) for part in (data[:9], data[9:]))
+        sizes = (zlib.crc32(data), len(packed), len(data), len(name), 0)
+        common = struct.pack("<5H3I2H", 63, 0, 93, 0, 33, *sizes)
+        place = struct.pack("<3H2I", 0, 0, 0, 0, len(body))
+        directory += b"PK\1\2?\0" + common + place + name.encode()
+        body += b"PK\3\4" + common + name.encode() + packed
+    counts = (len(members), len(members), len(directory), len(body))
+    return body + directory + b"PK\5\6" + struct.pack("<4H2IH", 0, 0, *counts, 0)
+
+
+def test_eval_members_in_several_frames_come_in_epoch_order(read):
+    entries = [entry("c", 10), entry("stale", 2), entry("a", 1), entry("b", 2)]
+    records = read(inspect_log, archive(entries))
+    assert [(r.id, r.task, r.samples[0].text) for r in records] == [("3", "sums", t) for t in "abc"]
+
+
+def test_deflated_eval(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "old.eval", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("header.json", json.dumps(HEADER))
+        file.writestr("samples/3_epoch_1.json", json.dumps(entry(target=["4", "four"])))
+    (record,) = read(inspect_log, (tmp_path / "old.eval").read_bytes())
+    assert (outcomes(record), record.gold) == ([("4", "ok")], ["4", "four"])
+
+
+def test_unfinished_eval_is_read_with_a_note(read):
+    notes = []
+    assert len(read(inspect_log, archive([entry()], "_journal/start.json"), note=notes.append)) == 1
+    assert "samples may be missing" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("sample", "expected"),
+    [
+        (
+            entry([{"type": "reasoning", "reasoning": "99"}, {"type": "text", "text": "4"}]),
+            ("4", "ok"),
+        ),
+        (entry([{"type": "text", "text": "No.", "refusal": True}]), ("No.", "refusal")),
+        (entry(limit={"type": "token", "limit": 10}), ("4", "truncated")),
+        (entry(invalidation={"author": "x"}), ("4", "error")),
+        (entry(output={"choices": []}, error={"message": "x"}), (None, "error")),
+        (
+            entry(output={"completion": "ANSWER: C", "choices": [{"message": {"content": "A"}}]}),
+            ("ANSWER: C", "ok"),
+        ),
+    ],
+)
+def test_inspect_samples(read, sample, expected):
+    assert outcomes(read(inspect_log, [HEADER | {"samples": [sample]}])[0]) == [expected]
+
+
+def test_inspect_message_ids_are_not_part_of_the_question(read):
+    samples = [entry(epoch=n, input=[{"id": f"m{n}", "content": "2+2"}]) for n in (1, 2)]
+    first, second = read(inspect_log, [HEADER | {"samples": samples}])
+    assert first.question == second.question == [["2+2"], None]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (archive([entry()])[:-30], "cut short"),
+        (archive([entry()]).replace(b'{"id"', b'{"ID"'), "damaged"),
+        (archive([entry()], "other.json"), "not an Inspect log"),
+        (archive([]), "holds no samples"),
+        ([HEADER], "holds no samples"),
+        ([DOC], "Try `tactgate import lm-eval`"),
+        ([DOC, DOC], "JSON Lines"),
+        (json.dumps(HEADER).encode()[:-1], "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_inspect_logs_that_cannot_be_used(read, content, cause):
+    with pytest.raises(InputError, match=rf"log\.eval.*{cause}"):
+        read(inspect_log, content, "log.eval")
+
+
+# Wide tables
+
+WIDE = {"unique_id": "a", "answer": 4, "subject": "Algebra", "completions": ["4", "5"]}
+
+
+def parquet(rows):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pylist(rows), sink)
+    return sink.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize("save", [list, parquet])
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ({"scores": [[0.2, 0.9], []]}, [Confidence(0.9, 0.2), Confidence()]),
+        ({"scores": [0.3, None]}, [Confidence(0.3), Confidence()]),
+        (
+            {"scores": [[0.2, math.nan], [0.5]], "agg_scores": [0.1, math.nan]},
+            [Confidence(0.1), Confidence(None, 0.5, unusable=True)],
+        ),
+    ],
+)
+def test_reward_scores(read, save, scores, expected):
+    (record,) = read(hf_wide, save([WIDE | scores]))
+    assert (record.id, record.gold, record.group) == ("a", ["4"], "Algebra")
+    assert [sample.confidence for sample in record.samples] == expected
+
+
+def test_columns_of_the_users_own(read):
+    row = WIDE | {"meta": {"key": 7.0}, "truth": ["x", "y"], "level": 5}
+    (record,) = read(
+        hf_wide, [row], id_column="meta.key", gold_column="truth", group_column="level"
+    )
+    assert (record.id, record.gold, record.group) == ("7", ["x", "y"], "5")
+
+
+def test_row_numbers_stand_in_for_ids(read):
+    notes = []
+    records = read(hf_wide, [{"completions": ["1"]}] * 2, note=notes.append)
+    assert [record.id for record in records] == ["0", "1"]
+    assert "row numbers" in notes[0]
+
+
+def test_lighteval(read):
+    doc = {"id": "0", "task_name": "t", "choices": [["a"], ["b", "c"], ["d"]], "gold_index": [1, 2]}
+    response = {"text": ["<think>9</think>b"], "text_post_processed": ["b"], "logprobs": [-0.1]}
+    (record,) = read(hf_wide, parquet([{"doc": doc, "model_response": response}]))
+    assert (record.gold, record.group, outcomes(record)) == (["b", "c", "d"], "t", [("b", "ok")])
+    assert record.samples[0].confidence == Confidence()
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ([WIDE | {"agg_scores": [0.5]}], {}, "1 entries for 2 completions"),
+        ([WIDE | {"agg_scores": ["high", 1]}], {}, "'high' is not a number"),
+        ([WIDE | {"completions": "4"}], {}, "list of texts"),
+        ([WIDE, {"completions": ["1"]}], {}, "line 2: there is no column 'unique_id'"),
+        ([WIDE], {"gold_column": "truth"}, "no column 'truth'"),
+        ([WIDE], {"group_column": "answer"}, "holds gold"),
+        ([WIDE], {"id_column": "subject", "gold_column": "subject"}, "holds gold"),
+        ([{"predictions": ["4"]}], {}, "older lighteval"),
+        ([{"doc": {}, "model_response": {"text": [], "logprobs": [-1]}}], {}, "log-likelihoods"),
+        (
+            [{"doc": {"id": 1, "choices": ["a"], "gold_index": 4}, "model_response": {}}],
+            {},
+            "no pos",
+        ),
+        (parquet([WIDE])[:-20], {}, "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_tables_that_cannot_be_used(read, content, options, cause):
+    with pytest.raises(InputError, match=rf"log\.jsonl.*{cause}"):
+        read(hf_wide, content, **options)

@@ -1,0 +1,94 @@
+"""lm-evaluation-harness: the `samples_<task>_<time>.jsonl` files that `--log_samples` writes.
+
+A document has one line for each filter, all with the same responses. They come out as equal
+records, of which `items` keeps the first.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tactgate.errors import InputError, naming
+from tactgate.importers.jsonfiles import read_rows
+from tactgate.importers.records import (
+    Record,
+    Source,
+    accepted,
+    get,
+    identifier,
+    require,
+    sample,
+    texts,
+)
+
+_NOT_TASK = re.compile(r"^samples_|_\d{4}-\d\d-\d\dT[\d.-]+$")
+_LONGEST_LIST_TARGET = 100_000
+
+
+def read(source: Source) -> Iterator[Record]:
+    task = _NOT_TASK.sub("", source.path.stem)
+    for where, row in read_rows(source):
+        with naming(where):
+            require(row, ["doc_id", "resps"], "an lm-eval samples file (see its --log_samples)")
+            record = Record(
+                where,
+                identifier(row["doc_id"], "doc_id"),
+                [sample(text) for text in _generations(row)],
+                gold=_gold(row),
+                question=row.get("doc"),
+                task=task,
+                group=task,
+            )
+        yield record
+
+
+def _generations(row: dict[str, Any]) -> list[str | None]:
+    """`resps` holds a list of responses for each request that the document gave rise to."""
+    requests = get(row, "resps", list) or [[]]
+    generated = [responses for responses in requests if not _are_scores(responses)]
+    if not generated or _is_perplexity(row):
+        raise InputError(
+            "`resps` holds log-likelihoods, not sampled answers: this is a multiple_choice or "
+            "loglikelihood task. Run a generate_until task with `repeats` and `do_sample: true`."
+        )
+    if len(generated) > 1:
+        raise InputError(
+            f"`resps` holds {len(generated)} requests for one document; expected one list, with "
+            "the samples of one prompt"
+        )
+    return texts(generated[0], "resps[0]")
+
+
+def _are_scores(responses: object) -> bool:
+    return (
+        isinstance(responses, list)
+        and bool(responses)
+        and all(isinstance(response, list | float) for response in responses)
+    )
+
+
+def _is_perplexity(row: dict[str, Any]) -> bool:
+    """A rolling log-likelihood is saved as text too, but its request has no second argument."""
+    arguments = row.get("arguments")
+    first = arguments.get("gen_args_0") if isinstance(arguments, dict) else None
+    return isinstance(first, dict) and first.keys() == {"arg_0"}
+
+
+def _gold(row: dict[str, Any]) -> list[str]:
+    """The harness saves `str(target)`, so several accepted answers arrive as "['a', 'b']"."""
+    target, doc = row.get("target"), row.get("doc")
+    if (
+        isinstance(target, str)
+        and target.startswith(("['", '["'))
+        and len(target) <= _LONGEST_LIST_TARGET
+        # Where the dataset holds this very text, the one answer is itself a list.
+        and not (isinstance(doc, dict) and target in doc.values())
+    ):
+        try:
+            answers = ast.literal_eval(target)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            answers = None
+        if isinstance(answers, list) and str(answers) == target:
+            target = answers
+    return accepted(target, "target")
