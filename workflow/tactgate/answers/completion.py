@@ -35,10 +35,12 @@ def last_match(regex: re.Pattern[str], text: str) -> re.Match[str] | None:
     return last[0] if last else None
 
 
-def captured(regex: re.Pattern[str], text: str) -> str | None:
-    """The last match's first group that took part, or the whole match if there are no groups."""
+def answer_group(found: re.Match[str]) -> int:
+    """The first group that took part in a match, or 0 for the whole of it."""
+    return next((n for n, group in enumerate(found.groups(), 1) if group is not None), 0)
+
+
+def captured(regex: re.Pattern[str], text: str) -> str:
+    """What the last match captured, trimmed; empty if there is no match."""
     found = last_match(regex, text)
-    if found is None:
-        return None
-    groups = found.groups() or (found[0],)
-    return next((group.strip() for group in groups if group is not None), None) or None
+    return found[answer_group(found)].strip() if found else ""

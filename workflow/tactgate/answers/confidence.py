@@ -2,9 +2,10 @@
 
 import re
 
-from tactgate.answers.completion import captured, compiled, last_match, reply
+from tactgate.answers.completion import answer_group, compiled, last_match, reply
 
 _SETTING = "answers.stated_confidence"
+_SCALE_CHARS = 16
 _FIGURE = r"(?:[0-9]{1,3}(?:[.,][0-9]{1,20})?|\.[0-9]{1,20})(?![0-9])"
 _AMOUNT = (
     rf"(?P<value>-?{_FIGURE})"
@@ -13,11 +14,12 @@ _AMOUNT = (
 _BARE = re.compile(rf"(?<![0-9.]){_AMOUNT}", re.IGNORECASE)
 _GAP = r"""[\s*_"'`$]{0,8}+"""
 _STATED = re.compile(
-    r"(?:\b(?:with|my|a|an|overall|final) ){0,3}<?\b(?:confidence|certainty)"
+    r"(?:\b(?:with a|with|my|overall|final) ){0,3}<?\b(?:confidence|certainty)"
     r"(?:[ _](?:level|score|rating))?(?: in (?:this|my|the) answer)?"
     r"(?: ?\((?:[01] ?(?:-|–|to) ?(?P<scale>[0-9]{1,3})%?|(?P<scale_percent>%))\))?"
-    rf"{_GAP}(?:[:=>]|is\b:?|of\b)?{_GAP}(?:(?:about|around|~) ?)?"
+    rf"{_GAP}(?:(?P<box>:{_GAP}\\boxed\{{)|[:=>]|is\b:?|of\b)?{_GAP}(?:(?:about|around|~) ?)?"
     rf"(?:(?:very )?(?:high|medium|moderate|low)\b ?\(?|(?=[-.0-9]))(?:{_AMOUNT})?"
+    r"(?(box)\}\$?)"
     rf"|(?:\b(?:I am|I'm|with) (?:about )?)?(?<![0-9.,])(?P<share>{_FIGURE}) ?\\?% "
     r"(?:confident|sure|certain|certainty"
     r"|confidence(?! (?:interval|level|bound|band|limit|:)|:))\b",
@@ -31,18 +33,12 @@ def extract_confidence(text: str, pattern: str | None = None) -> float | None:
     `85%`, `0.85`, `0,85` and `8.5/10` are all 0.85. A bare figure above 1 is a percentage.
     """
     text = reply(text)
-    if pattern is None:
-        found = last_match(_STATED, text)
-    else:
-        regex = compiled(pattern, _SETTING)
-        figure, whole = captured(regex, text), last_match(regex, text)
-        if figure is None or whole is None:
-            return None
-        # The group often stops short of the sign that gives its scale.
-        start = max(text.rfind(figure, whole.start(), whole.end()), 0)
-        start = whole.start(1) if regex.groups and whole[1] else start
-        found = _BARE.search(text, start, start + len(figure) + 16)
-        if found and found.start() > start + len(figure):
+    found = last_match(_STATED if pattern is None else compiled(pattern, _SETTING), text)
+    if found and pattern is not None:
+        # The user's group often stops short of the `%` or `/10` that gives its scale.
+        start, end = found.span(answer_group(found))
+        found = _BARE.search(text, start, end + _SCALE_CHARS)
+        if found and found.start() >= end:
             return None
     return _fraction(found.groupdict()) if found else None
 

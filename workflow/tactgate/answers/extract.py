@@ -50,20 +50,20 @@ def extract_answer(
 
     With `pattern`, its last match. Otherwise the first of these that is there: the last
     `\boxed{}`, an `<answer>` tag, a JSON `answer` field, `####`, the last "the answer is" or
-    "Answer:", or a completion that is nothing but a short answer. A stated confidence, in a usual
+    "Answer:", closing words in bold, or nothing but a short answer. A stated confidence, in a usual
     form or matching `confidence_pattern`, is left out.
     """
     text = reply(text)
     if pattern is not None:
-        answer = captured(compiled(pattern, "answers.pattern"), text)
-        return without_confidence(answer or "").strip() or None
-    if (answer := _boxed(text)) is not None:
-        return answer
-    answer = captured(_TAG, text) or _json_field(text)
-    text = without_confidence(answer or text)
+        text = captured(compiled(pattern, "answers.pattern"), text)
+    field = _json_field(text) if pattern is None else None
+    text = without_confidence(text if field is None else field)
     if confidence_pattern is not None:
         text = without_confidence(text, confidence_pattern)
-    answer = unwrap(text) if answer else _after_hashes(text) or _after_marker(text) or _bare(text)
+    if pattern is not None:
+        return text.strip() or None
+    answer: str | None = _boxed(text) or unwrap(captured(_TAG, text) if field is None else text)
+    answer = answer or _after_hashes(text) or _after_marker(text) or _bold(text) or _bare(text)
     return answer if answer and not _REFUSAL.match(answer) else None
 
 
@@ -88,6 +88,7 @@ def _boxed(text: str) -> str | None:
 
 
 def _json_field(text: str) -> str | None:
+    """The answer of a JSON object, empty if it has none; None for any other text."""
     body = text.strip().removeprefix("```json").strip("`\r\n ")
     if not body.startswith("{"):
         return None
@@ -97,8 +98,9 @@ def _json_field(text: str) -> str | None:
         return None
     fields = {name.lower(): value for name, value in record.items()}
     value = fields.get("final_answer", fields.get("answer"))
-    # A null answer must not fall through to the markers, which would read the word "null".
-    return str(value) if isinstance(value, str | bool) else " " if value is None else None
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return str(value) if isinstance(value, str | bool) else ""
 
 
 def _after_hashes(text: str) -> str | None:
@@ -139,6 +141,13 @@ def _first_clause(line: str) -> str:
     if line.count("**") == 1 and line.endswith("**"):
         line = line[:-2].rstrip(".")
     return unwrap(line) if line.strip("*?:$ ") else ""
+
+
+def _bold(text: str) -> str | None:
+    """Bold words that close a sentence and the completion. A line all in bold is a heading."""
+    before, _, words = text.rstrip(". \r\n").removesuffix("**").rpartition("**")
+    closes = text.rstrip(". \r\n").endswith("**") and before.rpartition("\n")[2].strip("#-* ")
+    return _bare(words) if closes else None
 
 
 def _bare(text: str) -> str | None:

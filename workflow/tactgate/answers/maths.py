@@ -17,8 +17,8 @@ MAX_MATH_CHARS = 1_000
 _MAX_SHOWN_DIGITS = 24
 
 # Labels such as c01 or ans_7, which are no formulas.
-LABEL = "[a-z][0-9]+|[a-z]{4,}_[0-9]+|ans_[0-9]+"
-_LABEL = re.compile(LABEL, re.IGNORECASE)
+LABEL = "[a-z][0-9]+|[a-z]{2,}_[0-9]+"
+_LABEL = re.compile(LABEL, re.IGNORECASE | re.ASCII)
 _WORDS = re.compile(r"[^\W\d_](?:[^\W\d_]|[ '.]|(?<=[^\W\d_]{2})-)+")
 _FRACTION = re.compile(r"(-?) ?(?:\\frac\{(-?[0-9]+)\}\{([0-9]+)\}|([0-9]+) ?/ ?([0-9]+))")
 _VARIABLE = r"(?:[a-zA-Z]|\\(?:alpha|beta|theta|lambda|phi))(?:_\w+)?"
@@ -51,6 +51,8 @@ def read_math(spelling: str) -> Reading | None:
         return Reading(key, shown, key)
     if not shown:
         return None
+    if _LABEL.fullmatch(shown):
+        return Reading(shown.lower(), shown, shown.lower())
     quantity, unit = split_unit(plain_latex(shown))
     loose = _key(quantity, 0) or tidy(shown)
     if unit:

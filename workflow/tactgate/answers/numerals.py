@@ -8,7 +8,7 @@ MAX_EXPONENT = 400
 _MAX_PLACES = 400
 
 # Commas count as separators only in groups of three, or in the Indian 1,00,000.
-GROUPED = r"[1-9][0-9]{0,2}(?:,[0-9]{3})++|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+GROUPED = r"[1-9][0-9]{0,2}(?:,[0-9]{3})++|[1-9][0-9]?(?:,[0-9]{2}){1,8},[0-9]{3}"
 _NUMERAL = re.compile(
     rf"(?P<before>[-+]?)(?:\\?[{CURRENCY}] ?(?P<after>[-+]?))?"
     rf"(?=\.?[0-9])(?P<whole>{GROUPED}|0|[1-9][0-9]*+)?(?:\.(?P<places>[0-9]*+))?"

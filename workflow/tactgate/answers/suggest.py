@@ -17,7 +17,7 @@ _DATE_OR_TIME = re.compile(r"[0-9][-/.][0-9]{1,2}[-/.][0-9]|[0-9]:[0-9]{2}")
 _OPTION = re.compile(r"[(\[]?[a-j](?:[.):\]]|$)|(?:the )?(?:correct )?(?:answer|option|choice)\b")
 _MAX_CHARS = 300
 # The least share of samples that another kind must read differently, and the share that must fit.
-_SOME, _MOST = 0.05, 0.8
+_SOME, _MOST = 0.02, 0.8
 
 
 def _shape(spelling: str) -> str | None:

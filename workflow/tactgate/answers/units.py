@@ -2,9 +2,9 @@
 
 import re
 
-# Short units must be listed, because `2 xy` is a product. Any longer word is a unit.
+# Short units must be listed, because `2 xy` is a product. Any longer word, set apart, is one.
 _SHORT = "mm|cm|km|mg|kg|ml|mL|ft|yd|mi|lbs?|oz|hrs?|min|mph|deg|rad|day|sq"
-_WORD = rf"(?:{_SHORT}|[a-zA-Z]{{4,}}+)(?![a-zA-Z])"
+_WORD = rf"(?:{_SHORT}|(?<=[ /])[a-zA-Z]{{4,}}+)(?![a-zA-Z])"
 _POWER = r"(?:\^[23]|\^\{[23]\})?"
 _UNIT = re.compile(
     rf"(?:%|° ?[CF]|°? ?\\text\{{[^{{}}0-9]*+\}}{_POWER}"
@@ -16,6 +16,7 @@ _NOT_A_UNIT = re.compile(
     r"\b(?:hundred|thousand|[mb]illion|trillion|dozen|half|halves|third|quarter|fourth|fifth|tenth"
     r"|squared$|cubed$|factorial|or|not|more|less|fewer|if|for|where|mod)s?\b"
 )
+_PLURAL = re.compile("(?<=ch)es$|s$")
 _SAME = {"percent": "%", "degree": "", "deg": "", "dollar": ""}
 
 
@@ -29,5 +30,5 @@ def split_unit(text: str) -> tuple[str, str]:
     if _NOT_A_UNIT.search(unit.lower()):
         return text, ""
     # Case tells mW from MW, but not Cents from cents.
-    unit = re.sub("[a-zA-Z]{4,}", lambda word: word[0].lower().removesuffix("s"), unit)
+    unit = re.sub("[a-zA-Z]{4,}", lambda word: _PLURAL.sub("", word[0].lower()), unit)
     return quantity, _SAME.get(unit, unit)

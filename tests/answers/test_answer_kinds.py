@@ -1,0 +1,213 @@
+import random
+import re
+import subprocess
+import sys
+from decimal import Decimal
+from fractions import Fraction
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from tactgate.answers import KINDS, MAX_ANSWER_CHARS, Reading, plain_pattern, read_answer
+from tactgate.errors import InputError
+
+
+def keys(spellings, kind):
+    return {read_answer(spelling, kind).key for spelling in spellings}
+
+
+@pytest.mark.parametrize("kind", ["auto", "number", "text", "math"])
+@pytest.mark.parametrize(
+    ("value", "spellings"),
+    [
+        ("18", ["$18.00", "18.0", " 18\n", "+18", "18.", "１８", "١٨", "**18**", "$18$", "18 €"]),
+        ("4200", ["4,200", r"\boxed{4{,}200}", r"4,\!200", r"4\,200", "4\u202f200", "4.2e3"]),
+        ("-0.5", ["-.5", "−0.50", "-$0.5", "$-0.5", "-5E-1", r"$\boxed{\text{-0.5}}$"]),
+        ("0", ["-0", "0.000", "0e5"]),
+        ("100000", ["1,00,000", "100,000.00"]),
+        ("9007199254740993", ["9,007,199,254,740,993.0"]),
+    ],
+)
+def test_a_number_is_its_canonical_decimal(kind, value, spellings):
+    assert {read_answer(spelling, kind) for spelling in spellings} == {(value, value, value)}
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        [" Wells", "WELLS", "\ufeffwells\u200b", "ｗｅｌｌｓ", r"\text{Wells}"],
+        ["Café  noir", "cafe\u0301\u00a0noir"],
+        ["ﬁve o’clock", "Five o'clock"],
+    ],
+)
+def test_auto_joins_space_form_and_case(spellings):
+    assert len(keys(spellings, "auto")) == 1
+
+
+@pytest.mark.parametrize("kind", ["auto", "text"])
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["3,1", "1,3", "31", "3.1"],
+        ["007", "7", "-7", "0,007"],
+        ["2²", "22", "4", "2₂"],
+        ["1½", "11/2", "11⁄2", "5.5"],
+        ["50", "50%", "0.5", "1/2", "01/02", "2/4"],
+        ["listen", "silent", "5 m", "5 cm", "5", "0.0000001", "0.0000002"],
+        ["C", "C++", "C#", "vitamin A", "vitamin", "a", "the", "?", "!"],
+        ["1e999999999", "1e999999998", "inf", "nan"],
+    ],
+)
+def test_what_may_differ_stays_apart(kind, spellings):
+    assert len(keys(spellings, kind)) == len(spellings)
+
+
+@pytest.mark.parametrize("spelling", ["007", "NA", "None", "3,1", "New York", "03/05/1973"])
+def test_auto_ships_text_as_typed(spelling):
+    assert read_answer(rf" \boxed{{{spelling}}}", "auto").shown == spelling
+
+
+def test_exact_joins_nothing():
+    spellings = ["18", " 18", "18.0", "a", "A", r"\boxed{18}"]
+    assert [read_answer(spelling, "exact") for spelling in spellings] == [
+        (spelling,) * 3 for spelling in spellings
+    ]
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["The Beatles!", "beatles", '"Beatles."'],
+        ["U.S.A.", "the USA"],
+        ["well-known", "Well known"],
+        ["(18.0)", "18"],
+    ],
+)
+def test_text_ignores_punctuation_and_articles(spellings):
+    assert len(keys(spellings, "text")) == 1
+
+
+@pytest.mark.parametrize(
+    ("spelling", "value"),
+    [
+        ("16 miles", "16"),
+        ("Adam has $16 left", "16"),
+        ("$ 16,", "16"),
+        ("500 + 15 = 515", "515"),
+        ("a loss of -$1,250.50.", "-1250.5"),
+        ("10-12", "12"),
+        ("72 - 14", "14"),
+        ("x = −3", "-3"),
+        ("58.8%", "58.8"),
+        ("007", "7"),
+        ("12 m^2", "12"),
+        ("12 m²", "12"),
+        ("12 cm2 of CO2", "12"),
+        ("3x4", "4"),
+        ("about .5 kg", "0.5"),
+        ("3/4 cup", "0.75"),
+        ("2/6", "1/3"),
+        ("1 1/2 hours", "1.5"),
+        ("1½", "1.5"),
+        (r"so $-\frac{1}{4}$", "-0.25"),
+        ("6/18/2019", "2019"),
+        ("$1.5 million", "1500000"),
+        ("3 × 10⁸ m/s", "300000000"),
+        ("2^10", "1024"),
+        ("1e999999999", "1e999999999"),
+        ("Twenty-one apples", "21"),
+        ("two thousand and five", "2005"),
+        ("no one knows", None),
+        ("one half", None),
+        ("1/0", None),
+        ("N/A", None),
+    ],
+)
+def test_number_takes_the_final_number(spelling, value):
+    assert read_answer(spelling, "number") == (value and (value,) * 3)
+
+
+@pytest.mark.parametrize(
+    ("letter", "spellings"),
+    [
+        ("B", ["b", "(B)", "B.", "b) Paris", "B. Paris", "**B**", r"\text{(B)}", "Option B", "Ｂ"]),
+        ("B", ["The answer is B.", "Answer: (b)", "I think it is (B)", "B is correct"]),
+        ("C", ["A good guess: the answer is C", "The correct option is C because A fails"]),
+        ("A", ["A", "A: Paris", "The answer is A because it fits", "(A) I agree"]),
+        (None, ["A cat", "I don't know", "A or B", "A, C", "(A) and (B)", "AB", "42", "e.g. no"]),
+        (None, ["The answer is a cat", "N/A"]),
+    ],
+)
+def test_choice_takes_one_option_letter(letter, spellings):
+    assert [read_answer(s, "choice") for s in spellings] == [letter and (letter,) * 3] * len(
+        spellings
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_blank_is_no_answer(kind):
+    assert [read_answer(blank, kind) for blank in ("", " \t\n", "\u00a0")] == [None] * 3
+
+
+@pytest.mark.parametrize("kind", ["auto", "exact", "text", "math"])
+def test_labels_keep_their_order(kind):
+    labels = [f"c{n:02}" for n in range(30)]
+    assert [read_answer(label, kind).key for label in labels] == labels
+
+
+def test_an_unknown_kind_lists_the_known():
+    with pytest.raises(InputError, match="auto, exact, number, choice, text, math"):
+        read_answer("1", "numeric")
+
+
+def test_decimals_agree_with_exact_arithmetic():
+    rng = random.Random(0)
+    for _ in range(2000):
+        value = Decimal(rng.randint(-(10**12), 10**12)).scaleb(rng.randint(-15, 15))
+        (key,) = keys([f"{value:e}", f"{value:,f}", f"{value:.20f}"], "auto")
+        assert Fraction(key) == Fraction(value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_plain_spellings_read_as_themselves_in_both_engines(kind):
+    rng = random.Random(1)
+    pieces = [*"0011789-_. aeixAB\n", "the", "ans_", "inf", "pi", "sqrt", "log", "e5", "one"]
+    spellings = sorted({"".join(rng.choices(pieces, k=rng.randint(1, 4))) for _ in range(20_000)})
+    pattern = plain_pattern(kind)
+    plain = pa.array(spellings).filter(pc.match_substring_regex(spellings, pattern)).to_pylist()
+    assert plain
+    assert plain == [spelling for spelling in spellings if re.fullmatch(pattern, spelling)]
+    assert [read_answer(s, kind) for s in plain] == [Reading(s, s, s) for s in plain]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_spelling_is_read_and_what_is_shipped_reads_the_same(kind):
+    rng = random.Random(2)
+    pieces = [*"00112359-+.,/ $%^_{}()[]|=<!*xeAB²½√π°\\\n\u200b", " cm", " or ", "the ", r"\pm"]
+    pieces += [r"\frac", r"\boxed{", r"\text{", r"\sin", r"\log", r"\overline{3}", r"\cup"]
+    key_of, loose_of = {}, {}
+    for _ in range(10_000):
+        spelling = "".join(rng.choices(pieces, k=rng.randint(1, 7)))
+        if reading := read_answer(spelling, kind):
+            assert key_of.setdefault(reading.shown, reading.key) == reading.key, spelling
+            assert loose_of.setdefault(reading.key, reading.loose) == reading.loose, spelling
+            assert read_answer(reading.shown, kind).key == reading.key, spelling
+    assert key_of
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_longest_answers_are_read(kind):
+    for piece in ("9", "11,", "1/", "(", "{", r"\boxed{", "a ", "_", "$", "1e", "2^", "(A) ", "²"):
+        for size in (999, MAX_ANSWER_CHARS):
+            reading = read_answer((piece * size)[:size], kind)
+            assert reading.key if reading else kind in ("number", "choice")
+
+
+def test_ordinary_use_imports_no_heavy_library():
+    program = (
+        "import sys; from tactgate.answers import *\n"
+        "for s in (r'\\dfrac{1}{2}', '(1, 2)', 'east', '5 cm'): read_answer(s, 'math')\n"
+        "suggest_kind([(r'\\sqrt{2}', 1)], 'auto')\n"
+        "print({'sympy', 'mpmath', 'numpy', 'pandas', 'pyarrow'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
