@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tactgate import ragged
-from tactgate.pool import MAIN_CHANNEL, NO_PRIMARY, Channel, Pool, Samples
+from tactgate.pool import MAIN_CHANNEL, NO_PRIMARY, Channel, Pool, Samples, is_measured
 from tactgate.ragged import Array
 
 
@@ -62,8 +62,10 @@ def item_discrimination(
         raise ValueError("every confidence must be finite")
     if not np.isin(labels, (0, 1)).all():
         raise ValueError("every label must be 0 or 1")
+    values = np.unique(values, return_inverse=True)[1].astype(float)
     sizes, primary = np.array([len(values)]), np.array([NO_PRIMARY])
-    pool = Pool(Samples(sizes, labels.astype(int), np.arange(2), {MAIN_CHANNEL: values}, primary))
+    keys, confidence = ("0", "1"), {MAIN_CHANNEL: values}
+    pool = Pool(Samples(sizes, labels.astype(int), keys, np.arange(2), confidence, primary))
     columns = discriminate(pool.channel(), pool.option_key == 1)
     result = Discrimination(**{name: column[0].item() for name, column in columns.items()})
     return result if result.n_pairs else None
@@ -95,7 +97,7 @@ def pool_table(table: Mapping[str, Array], rows: Array | slice = slice(None)) ->
 
 def cross_item_auc(confidence: Array, correct: Array) -> float | None:
     """The AUC that ignores item boundaries. It rewards knowing which questions are easy."""
-    known = np.isfinite(confidence)
+    known = is_measured(confidence)
     if not known.any():
         return None
     result = item_discrimination(confidence[known], correct[known])

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 
@@ -13,3 +14,12 @@ def few(values: Iterable[object], most: int = 5) -> str:
     head = [repr(value) for value in islice(values, most + 1)]
     shown = [text if len(text) <= 60 else text[:57] + "..." for text in head[:most]]
     return ", ".join(shown) + (", ..." if len(head) > most else "")
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file in front of any InputError from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

@@ -13,7 +13,10 @@ from tactgate import ragged
 from tactgate.pool import Channel, Pool, at
 from tactgate.ragged import Array
 
-Scales = Mapping[str, Mapping[str, Any]]
+# `scales`: a step function for each channel. `labels`: answers with a weight of their own.
+Basis = Mapping[str, Any]
+NO_BASIS: Basis = {"scales": {}, "labels": []}
+LABEL = "answer="
 
 
 def normal_scores(channel: Channel, scale: Mapping[str, Any]) -> Array:
@@ -22,15 +25,17 @@ def normal_scores(channel: Channel, scale: Mapping[str, Any]) -> Array:
     `scores` alternates between the gaps and the knots: below the first knot, on it, between it
     and the second, and so on.
     """
-    knots = np.asarray(scale["knots"])
+    knots = np.asarray(scale["knots"], dtype=float)
     step = knots.searchsorted(channel.value, "left") + knots.searchsorted(channel.value, "right")
     return np.asarray(scale["scores"])[step] * channel.ranked
 
 
-def option_features(pool: Pool, scales: Scales) -> dict[str, Array]:
+def option_features(pool: Pool, basis: Basis) -> dict[str, Array]:
     k = pool.samples.sizes[pool.option_item]
     features = {"share": pool.count / k, "log_count": np.log(pool.count)}
-    for name, scale in scales.items():
+    for label in basis["labels"]:
+        features[LABEL + label] = pool.option_key == pool.samples.find_key(label)
+    for name, scale in basis["scales"].items():
         channel = pool.channel(name)
         for kind, values in (("phi", channel.phi), ("z", normal_scores(channel, scale))):
             total = channel.option_sum(values)
@@ -49,14 +54,15 @@ def item_features(
     """What the learned gate sees, given the shipped option and the vote's belief in it."""
     belief = np.clip(posterior, 0.01, 0.99)
     features = {name: signals[name] for name in ("support", "agreement", "margin", "entropy")}
+    features["intercept"] = np.ones(pool.items)
     features["posterior"] = np.log(belief / (1 - belief))
     features["answered"] = ragged.divide(pool.answered, signals["samples"])
     for name, values in options.items():
-        if name.endswith(":z_mean"):
+        if name.startswith(LABEL) or name.endswith(":z_mean"):
             features[name] = at(values, shipped, 0.0)
         elif name.endswith(":z_sum"):
             features[name] = at(values, shipped, 0.0)
-            features[name.replace("_sum", "_item")] = pool.item_sum(values)
+            features[name.removesuffix("sum") + "item"] = pool.item_sum(values)
     return features
 
 

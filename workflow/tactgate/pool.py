@@ -5,9 +5,11 @@ answers, and ranks them by confidence. Every sum runs in sorted order, so row or
 a result, not even in the last bit.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,16 @@ from tactgate.ragged import Array
 NO_ANSWER = -1
 NO_PRIMARY = -2
 MAIN_CHANNEL = "confidence"
-MAX_SAMPLES_PER_ITEM = 100_000
+NO_LOGPROB = -9999.0  # what OpenAI-style servers write for a probability too small to report
+
+
+def is_channel(column: str) -> bool:
+    return column == MAIN_CHANNEL or column.startswith(f"{MAIN_CHANNEL}_")
+
+
+def is_measured(confidence: Array) -> Array:
+    """False for NaN, infinities, and the finite values that programs write in their place."""
+    return (np.abs(confidence) < 1e30) & (confidence != NO_LOGPROB)
 
 
 @dataclass(frozen=True)
@@ -26,15 +37,20 @@ class Samples:
 
     sizes: Array  # K of each item
     spelling: Array  # of each sample, or NO_ANSWER
-    key_of: Array  # the answer key that each spelling stands for; never decreasing
-    confidence: dict[str, Array]  # by channel, a value a sample; not finite where missing
+    keys: Sequence[Any]  # the answer key of each spelling, sorted; `str` gives its text
+    key_of: Array  # a number for each of those keys, in the same order
+    confidence: dict[str, Array]  # by channel, a value a sample; NaN where missing
     primary: Array  # each item's primary spelling, NO_ANSWER or NO_PRIMARY
 
     def select(self, items: Array | slice, rows: Array | slice) -> "Samples":
         confidence = {name: values[rows] for name, values in self.confidence.items()}
-        return Samples(
-            self.sizes[items], self.spelling[rows], self.key_of, confidence, self.primary[items]
-        )
+        sizes, spelling, primary = self.sizes[items], self.spelling[rows], self.primary[items]
+        return Samples(sizes, spelling, self.keys, self.key_of, confidence, primary)
+
+    def find_key(self, key: str) -> int:
+        """The number of an answer key; NO_ANSWER if no spelling has it."""
+        at = bisect_left(self.keys, key, key=str)
+        return self.key_of[at] if at < len(self.keys) and str(self.keys[at]) == key else NO_ANSWER
 
     def rows_of(self, items: Array) -> Array:
         return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
@@ -118,7 +134,7 @@ class Channel:
 
     def __init__(self, pool: Pool, values: Array) -> None:
         self.pool = pool
-        values = np.where(np.isfinite(values), values, np.inf)
+        values = np.where(is_measured(values), values, np.inf)
         order = ragged.sort_within(pool.answered, values)
         self.value = values[order]
         self.option = pool.option[order]

@@ -1,5 +1,6 @@
 """Dev items with their labels, and their division into folds and parts."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +48,14 @@ class Labelled:
     @cached_property
     def fold(self) -> Array:
         return self.unit % FOLDS
+
+    def groups(self, among: Array, min_items: int) -> dict[str, Array]:
+        """The members of each group that has at least `min_items` of the masked items."""
+        if self.group is None:
+            return {}
+        sizes = Counter(self.group[among])
+        names = sorted(name for name, size in sizes.items() if name and size >= min_items)
+        return {name: among & (self.group == name) for name in names}
 
     def credit(self, score: Array) -> Array:
         """Each item's share of a right answer under these option scores; ties split it."""

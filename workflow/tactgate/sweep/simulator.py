@@ -92,6 +92,7 @@ def simulate(cell: Cell, items: int, rng: np.random.Generator) -> Simulated:
     samples = Samples(
         sizes=np.full(items, cell.samples),
         spelling=np.take_along_axis(codes, answer, axis=1)[kept].ravel(),
+        keys=[str(code) for code in range(cell.answers)],
         key_of=np.arange(cell.answers),
         confidence={MAIN_CHANNEL: confidence[kept].ravel()},
         primary=np.full(items, NO_PRIMARY),

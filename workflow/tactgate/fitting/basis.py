@@ -1,14 +1,22 @@
-"""Freeze each confidence channel's distribution on dev as a step function to normal scores."""
+"""What the learned features need to know of dev: confidence scales and recurring answers."""
 
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from tactgate.fitting.labelled import rounded
+from tactgate.features import Basis
+from tactgate.fitting.labelled import Labelled, rounded
 from tactgate.pool import Pool
 
 KNOTS = 64
+MAX_LABELS = 16
+MIN_LABEL_SHARE = 0.1
+MIN_LABEL_CASES = 10
+
+
+def fit_basis(dev: Labelled) -> Basis:
+    return {"scales": fit_scales(dev.pool), "labels": find_labels(dev)}
 
 
 def fit_scales(pool: Pool) -> dict[str, dict[str, Any]]:
@@ -29,3 +37,19 @@ def fit_scales(pool: Pool) -> dict[str, dict[str, Any]]:
         scores = [rounded(NormalDist().inv_cdf(q)) for q in quantiles]
         scales[name] = {"knots": (knots + 0.0).tolist(), "scores": scores}
     return scales
+
+
+def find_labels(dev: Labelled) -> list[str]:
+    """Answers that act as class labels, such as yes and no: common, and both right and wrong.
+
+    Models over-use some labels, and a weight for each corrects that. Open-ended tasks have none.
+    """
+    samples = dev.samples
+    seen = np.bincount(dev.pool.option_key)
+    right = np.bincount(dev.pool.option_key, dev.right)
+    usable = (seen >= MIN_LABEL_SHARE * len(dev)) & (
+        np.minimum(right, seen - right) >= MIN_LABEL_CASES
+    )
+    keys = np.flatnonzero(usable)
+    keys = keys[np.argsort(-seen[keys], kind="stable")[:MAX_LABELS]]
+    return sorted(str(samples.keys[at]) for at in samples.key_of.searchsorted(keys))

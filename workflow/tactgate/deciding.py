@@ -1,0 +1,67 @@
+"""The one implementation of a policy's decisions, for the workflow, `apply` and the library.
+
+It is given answers and confidences alone: no gold, no item id, and a group only for a per-group
+vote.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tactgate import gates
+from tactgate.features import item_features, option_features
+from tactgate.pool import NO_ANSWER, NO_PRIMARY, Pool, at
+from tactgate.ragged import Array
+from tactgate.signals import measure_signals
+from tactgate.votes import Outcome, tally, weigh
+
+
+class Shipment(NamedTuple):
+    option: Array  # NO_ANSWER also for a primary answer that no sample gave
+    is_primary: Array
+    signals: dict[str, Array]
+    posterior: Array
+
+
+def ship(pool: Pool, outcome: Outcome, subject: str) -> Shipment:
+    """What each item ships, its primary answer or the vote's, and the signals for that answer."""
+    primary = pool.samples.primary
+    is_primary = (primary != NO_PRIMARY) if subject == "auto" else np.full(pool.items, subject == "primary")
+    option = outcome.winner
+    if is_primary.any():
+        option = np.where(is_primary, pool.primary_option, option)
+    signals = measure_signals(pool, option)
+    signals["has_answer"] = np.where(is_primary, primary, option) >= 0
+    return Shipment(option, is_primary, signals, at(outcome.posterior, option, 0.0))
+
+
+def decide_pool(
+    policy: Mapping[str, Any], pool: Pool, group: Array | None = None, compare: bool = True
+) -> dict[str, Array]:
+    """Each item's `answer` (a spelling), `reason` (0 is ACCEPT), `tied` and signals.
+
+    With `compare`, also `answer_<method>` for each vote that will be scored.
+    """
+    gate, vote = policy["gate"], policy["vote"]
+    features = option_features(pool, policy["features"])
+    outcome = tally(pool, weigh(vote, pool, features, group))
+    shipment = ship(pool, outcome, gate["subject"])
+    signals = shipment.signals
+    if "weights" in gate:
+        seen = item_features(pool, features, signals, shipment.option, shipment.posterior)
+        probability = gates.probability(gate["weights"], seen, pool.items)
+        signals[gates.PROBABILITY] = probability * signals["has_answer"]
+    voted = at(pool.option_spelling, outcome.winner, NO_ANSWER)
+    columns = {
+        "answer": np.where(shipment.is_primary, pool.samples.primary, voted),
+        "reason": gates.judge(gate, signals),
+        "tied": outcome.tied,
+        **signals,
+    }
+    if compare:
+        for other in policy["comparisons"]:
+            winner = tally(pool, weigh(other, pool, features)).winner
+            columns[f"answer_{other['method']}"] = at(pool.option_spelling, winner, NO_ANSWER)
+        columns[f"answer_{vote['method']}"] = voted
+    return columns

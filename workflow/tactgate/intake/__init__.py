@@ -1,0 +1,1 @@
+"""From trajectory files in any row order to checked shards of whole items."""

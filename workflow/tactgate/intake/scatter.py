@@ -1,0 +1,85 @@
+"""First pass: stream every file once and spill each row to the shard of its item."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from tactgate import ragged
+from tactgate.files.trajectories import TrajectoryReader
+from tactgate.fingerprints import fingerprint, shard_of
+from tactgate.items import changes
+from tactgate.pool import is_channel
+from tactgate.progress import Progress
+
+ROWS_PER_SPILL = 1 << 18
+
+
+class Spill:
+    """Rows on disk by shard, each with its item's `fingerprint` and the number of its `file`."""
+
+    def __init__(self, folder: Path, shards: int) -> None:
+        self.paths = [folder / f"spill-{shard}" for shard in range(shards)]
+        self.schema = pa.schema([])
+        for path in self.paths:
+            path.touch()
+
+    @property
+    def channels(self) -> list[str]:
+        return sorted(filter(is_channel, self.schema.names))
+
+    def fill(self, files: Sequence[Path], reader: TrajectoryReader) -> None:
+        """One thread reads while another spills."""
+        progress, rows = Progress(), 0
+        with ThreadPoolExecutor(1) as spiller:
+            waiting: deque[Future[None]] = deque()
+            for table in _coalesced(files, reader):
+                waiting.append(spiller.submit(self._add, table))
+                if len(waiting) > 2:
+                    waiting.popleft().result()
+                rows += len(table)
+                progress.say(f"read {rows:,} rows")
+            for pending in waiting:
+                pending.result()
+
+    def _add(self, table: pa.Table) -> None:
+        ids = table["item_id"].combine_chunks()
+        starts, lengths = ragged.runs(changes(ids))
+        prints = fingerprint(ids.take(starts))
+        table = table.append_column("fingerprint", [prints.repeat(lengths)])
+        self.schema = pa.unify_schemas([self.schema, table.schema])
+        shard = shard_of(prints, len(self.paths))
+        order = shard.argsort(kind="stable")
+        table = table.take(ragged.spans(starts[order], lengths[order]))
+        sizes = np.bincount(shard, lengths, len(self.paths)).astype(np.int64)
+        for path, start, size in zip(self.paths, ragged.offsets_of(sizes), sizes, strict=False):
+            # Files differ in their columns, so each piece is a stream with a schema of its own.
+            with pa.OSFile(str(path), "ab") as file, pa.ipc.new_stream(file, table.schema) as out:
+                out.write_table(table.slice(start, size))
+
+    def pop(self, shard: int) -> pa.Table:
+        """A shard's rows in the order read, with every column that any file has."""
+        pieces = [self.schema.empty_table()]
+        with pa.memory_map(str(self.paths[shard])) as file:
+            while file.tell() < file.size():
+                pieces.append(pa.ipc.open_stream(file).read_all())
+            table = pa.concat_tables(pieces, promote_options="default").combine_chunks()
+        self.paths[shard].unlink()
+        return table
+
+
+def _coalesced(files: Sequence[Path], reader: TrajectoryReader) -> Iterator[pa.Table]:
+    pending: list[pa.Table] = []
+    rows = 0
+    for number, path in enumerate(files):
+        for table in reader.read(path):
+            pending.append(table.append_column("file", [np.full(len(table), number, np.int32)]))
+            rows += len(table)
+            if rows >= ROWS_PER_SPILL:
+                yield pa.concat_tables(pending, promote_options="default")
+                pending, rows = [], 0
+    if pending:
+        yield pa.concat_tables(pending, promote_options="default")

@@ -1,0 +1,8 @@
+"""Input past these limits is refused. Each is far above real use."""
+
+MAX_SAMPLES_PER_ITEM = 100_000
+MAX_CHANNELS = 64
+MAX_ID_CHARS = 1_000  # item ids and group names
+MAX_LINE_CHARS = 64_000_000  # one line of a text file
+MAX_CONFIG_BYTES = 1_000_000
+MAX_POLICY_BYTES = 50_000_000
