@@ -189,6 +189,8 @@ def test_responses_endpoint(read):
         {"response": {"status_code": 429, "body": {"message": "Slow down"}}, "error": None},
         {"response": {"status_code": 400, "body": None}, "error": "Too long"},
         {"error": "Too long"},
+        {"response": {"status_code": 500.0, "body": {"detail": "?"}}},
+        {"response": {"status_code": "500", "body": {"detail": "?"}}},
     ],
 )
 def test_failed_requests(read, fields):

@@ -16,6 +16,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 LOGPROB_SENTINEL = -9999.0
 
 _WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.00?$")
+_SMALL_COUNT = re.compile(r"[0-9]{1,9}(\.0)?")
 _TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
 
@@ -103,6 +104,9 @@ def number(value: Any) -> float | None:
 def get(parent: dict[str, Any], key: str, kind: type) -> Any:
     """A field of the given type, or None where it is null or absent."""
     value = parent.get(key)
+    if kind is int and isinstance(value, str | float) and _SMALL_COUNT.fullmatch(str(value)):
+        # A data frame writes 200 back as 200.0 once its column has a gap.
+        return int(float(value))
     if value is not None and not isinstance(value, kind):
         raise InputError(f"`{key}` should be {_TYPE_NAMES[kind]}, not {few([value])}")
     return value
