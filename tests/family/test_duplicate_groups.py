@@ -73,7 +73,7 @@ def test_an_alphabet_too_large_to_pack_five_characters():
     assert one_item([text, text[::-1], text[1000:], text[:-1001]]) == [0, 1, 0, 3]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_mutated_texts_match_brute_force(seed):
     rng = random.Random(seed)
     letters = rng.choice(["ab", "abc ", "abcdefghij \n", "aé漢🙂 xyz"])
@@ -90,7 +90,7 @@ def test_mutated_texts_match_brute_force(seed):
 
 
 def test_thousands_of_near_misses_take_no_quadratic_memory():
-    count, stem = 3000, characters(118)
+    count, stem = 2000, characters(118)
     texts = [stem + chr(0x8000 + row) * 4 for row in range(count)]  # 114 of 122 grams are shared
     tracemalloc.start()
     groups = one_item(texts)

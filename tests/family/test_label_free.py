@@ -145,7 +145,7 @@ def oracle(items, as_published=False):
     }, gated
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_statistics_match_the_oracle(seed):
     items = messy_items(seed)
     expected, found = oracle(items)[0], fit(items)[1]

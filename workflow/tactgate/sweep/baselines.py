@@ -1,0 +1,84 @@
+"""The votes that the TACT paper compares itself with. Confidence lies strictly between 0 and 1."""
+
+import numpy as np
+
+from tactgate import ragged
+from tactgate.discrimination import cross_item_auc, discriminate
+from tactgate.fitting.labelled import Labelled
+from tactgate.pool import MAIN_CHANNEL, Pool
+from tactgate.ragged import Array
+from tactgate.tempering import temper
+from tactgate.votes import tact_weights, tally
+
+CISC_POWERS = (0.25, 0.5, 1.0, 2.0, 4.0)
+SIGNED_POWERS = (-4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0)
+ECE_BINS = 10
+MAX_ECE = 0.1
+AUC_BAND = (0.45, 0.55)
+
+
+def accuracy(items: Labelled, weights: Array) -> float:
+    """Of the answers that these option weights would ship."""
+    return float(items.right[tally(items.pool, weights).winner].mean())
+
+
+def power_weights(pool: Pool, power: float) -> Array:
+    """Σ c^g for each option, or Σ (1 − c)^|g| for a negative power g."""
+    channel = pool.channel()
+    return channel.option_sum((channel.value if power > 0 else 1 - channel.value) ** abs(power))
+
+
+def best_power(items: Labelled, powers: tuple[float, ...]) -> float:
+    """The earliest of the most accurate."""
+    return max(powers, key=lambda power: accuracy(items, power_weights(items.pool, power)))
+
+
+def calibration_error(confidence: Array, correct: Array) -> float:
+    bins = np.minimum((confidence * ECE_BINS).astype(int), ECE_BINS - 1)
+    return float(np.abs(np.bincount(bins, correct - confidence)).sum() / len(confidence))
+
+
+def ece_power(dev: Labelled) -> float:
+    """Trust confidence only if it is calibrated."""
+    return float(calibration_error(dev.samples.confidence[MAIN_CHANNEL], dev.correct) <= MAX_ECE)
+
+
+def auc_power(dev: Labelled) -> float:
+    """Follow or reverse confidence by one AUC that ignores item boundaries."""
+    auc = cross_item_auc(dev.samples.confidence[MAIN_CHANNEL], dev.correct)
+    return 0.0 if auc is None else float(auc >= AUC_BAND[1]) - float(auc <= AUC_BAND[0])
+
+
+def most_confident(pool: Pool) -> Array:
+    """Weight 1 for the answer of each item's most confident sample, the earliest on a tie."""
+    samples = pool.samples
+    order = np.lexsort((-samples.confidence[MAIN_CHANNEL], ragged.owners(samples.sizes)))
+    key = samples.key_of[samples.spelling[order[ragged.offsets_of(samples.sizes)[:-1]]]]
+    return (pool.option_key == key[pool.option_item]).astype(float)
+
+
+def per_item_weights(pool: Pool, right: Array) -> Array:
+    """TACT with each item's γ taken from its own unshrunk D, given which options count as right."""
+    d = np.nan_to_num(discriminate(pool.channel(), right)["d"]).clip(-0.99, 0.99)
+    values, index = np.unique(d, return_inverse=True)
+    gammas = np.array([temper(value, se=1.0, p_bar=0.5, nu=0.0)[1] for value in values])
+    return tact_weights(pool, gammas[index])
+
+
+def baseline_weights(dev: Labelled, test: Labelled) -> dict[str, Array]:
+    """Every baseline's weights for the test options. The two oracles read the test labels."""
+    powers = {
+        **{f"cisc_{power:g}": power for power in CISC_POWERS},
+        "cisc_tuned": best_power(dev, (0.0, *CISC_POWERS)),
+        "signed_grid": best_power(dev, SIGNED_POWERS),
+        "ece_gate": ece_power(dev),
+        "auc_gate": auc_power(dev),
+        "oracle": best_power(test, SIGNED_POWERS),
+    }
+    pool = test.pool
+    plurality = np.arange(len(pool.count)) == pool.first(pool.leaders(pool.count))[pool.option_item]
+    return {name: power_weights(pool, power) for name, power in powers.items()} | {
+        "best_confidence": most_confident(pool),
+        "per_item_naive": per_item_weights(pool, plurality),
+        "per_item_oracle": per_item_weights(pool, test.right),
+    }
