@@ -11,11 +11,11 @@ def read_completions(
     texts: Sequence[str | None], settings: Mapping[str, Any]
 ) -> tuple[list[str | None], list[float | None] | None]:
     """Each text's final answer and, if the settings ask for it, its stated confidence."""
-    answers = [extract_answer(text, settings["pattern"]) if text else None for text in texts]
     stated = settings["stated_confidence"]
+    pattern = stated if isinstance(stated, str) else None
+    answers = [extract_answer(t, settings["pattern"], pattern) if t else None for t in texts]
     if not stated:
         return answers, None
-    pattern = stated if isinstance(stated, str) else None
     return answers, [extract_confidence(text, pattern) if text else None for text in texts]
 
 

@@ -19,6 +19,7 @@ from tactgate.votes import Outcome, tally, weigh
 
 class Shipment(NamedTuple):
     option: Array  # NO_ANSWER also for a primary answer that no sample gave
+    spelling: Array
     is_primary: Array
     signals: dict[str, Array]
     posterior: Array
@@ -27,13 +28,16 @@ class Shipment(NamedTuple):
 def ship(pool: Pool, outcome: Outcome, subject: str) -> Shipment:
     """What each item ships, its primary answer or the vote's, and the signals for that answer."""
     primary = pool.samples.primary
-    is_primary = (primary != NO_PRIMARY) if subject == "auto" else np.full(pool.items, subject == "primary")
-    option = outcome.winner
+    is_primary = (
+        (primary != NO_PRIMARY) if subject == "auto" else np.full(pool.items, subject == "primary")
+    )
+    option, spelling = outcome.winner, at(pool.option_spelling, outcome.winner, NO_ANSWER)
     if is_primary.any():
         option = np.where(is_primary, pool.primary_option, option)
+        spelling = np.where(is_primary, primary, spelling)
     signals = measure_signals(pool, option)
-    signals["has_answer"] = np.where(is_primary, primary, option) >= 0
-    return Shipment(option, is_primary, signals, at(outcome.posterior, option, 0.0))
+    signals["has_answer"] = spelling >= 0
+    return Shipment(option, spelling, is_primary, signals, at(outcome.posterior, option, 0.0))
 
 
 def decide_pool(
@@ -52,16 +56,14 @@ def decide_pool(
         seen = item_features(pool, features, signals, shipment.option, shipment.posterior)
         probability = gates.probability(gate["weights"], seen, pool.items)
         signals[gates.PROBABILITY] = probability * signals["has_answer"]
-    voted = at(pool.option_spelling, outcome.winner, NO_ANSWER)
     columns = {
-        "answer": np.where(shipment.is_primary, pool.samples.primary, voted),
+        "answer": shipment.spelling,
         "reason": gates.judge(gate, signals),
         "tied": outcome.tied,
         **signals,
     }
     if compare:
-        for other in policy["comparisons"]:
-            winner = tally(pool, weigh(other, pool, features)).winner
-            columns[f"answer_{other['method']}"] = at(pool.option_spelling, winner, NO_ANSWER)
-        columns[f"answer_{vote['method']}"] = voted
+        for each in (*policy["comparisons"], vote):
+            winner = (outcome if each is vote else tally(pool, weigh(each, pool, features))).winner
+            columns[f"answer_{each['method']}"] = at(pool.option_spelling, winner, NO_ANSWER)
     return columns

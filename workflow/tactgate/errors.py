@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+ERROR_PREFIX = "tactgate: error: "
+
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message names it and the cause; no traceback shows."""

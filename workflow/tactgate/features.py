@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tactgate import ragged
-from tactgate.pool import Channel, Pool, at
+from tactgate.pool import Pool, at
 from tactgate.ragged import Array
 
 # `scales`: a step function for each channel. `labels`: answers with a weight of their own.
@@ -19,15 +19,16 @@ NO_BASIS: Basis = {"scales": {}, "labels": []}
 LABEL = "answer="
 
 
-def normal_scores(channel: Channel, scale: Mapping[str, Any]) -> Array:
-    """Look each confidence up in a frozen step function; 0 where it is missing.
+def normal_scores(values: Array, scale: Mapping[str, Any]) -> Array:
+    """Look each confidence up in a frozen step function.
 
     `scores` alternates between the gaps and the knots: below the first knot, on it, between it
     and the second, and so on.
     """
     knots = np.asarray(scale["knots"], dtype=float)
-    step = knots.searchsorted(channel.value, "left") + knots.searchsorted(channel.value, "right")
-    return np.asarray(scale["scores"])[step] * channel.ranked
+    step = knots.searchsorted(values)
+    step += step + (np.append(knots, np.nan)[step] == values)
+    return np.asarray(scale["scores"])[step]
 
 
 def option_features(pool: Pool, basis: Basis) -> dict[str, Array]:
@@ -37,7 +38,8 @@ def option_features(pool: Pool, basis: Basis) -> dict[str, Array]:
         features[LABEL + label] = pool.option_key == pool.samples.find_key(label)
     for name, scale in basis["scales"].items():
         channel = pool.channel(name)
-        for kind, values in (("phi", channel.phi), ("z", normal_scores(channel, scale))):
+        z = normal_scores(channel.value, scale) * channel.ranked
+        for kind, values in (("phi", channel.phi), ("z", z)):
             total = channel.option_sum(values)
             features[f"{name}:{kind}_sum"] = total / k
             features[f"{name}:{kind}_mean"] = total / pool.count

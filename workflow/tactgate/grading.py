@@ -1,7 +1,8 @@
 """Match gold to answers that were grouped without it.
 
-The grades of some items are a table: `item_id`, `gold` (null where the item has none) and
-`right_answers`, the spellings among its own answers that are right.
+The grades of some items are a table: `item_id`, `gold` (null where the item has none),
+`right_answers` (the spellings among its own answers that are right) and `gold_in_pool` (whether a
+sample, not just the primary answer, gave one).
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from tactgate import ragged
 from tactgate.errors import InputError, few
-from tactgate.items import Items, codes, flags
+from tactgate.items import Items, changes, codes, flags
 from tactgate.lexicon import Lexicon
 from tactgate.pool import NO_ANSWER
 from tactgate.ragged import Array
@@ -56,11 +57,20 @@ def _all_answers(items: Items) -> tuple[Array, Array, Array]:
     )
 
 
-def _given(items: Items) -> tuple[Array, Array]:
-    """Each item's distinct spellings, as sorted (item, spelling)."""
-    item, spelling, _ = _all_answers(items)
-    item, spelling = _unpair(_distinct(_pairs(item, spelling)))
-    return item[spelling >= 0], spelling[spelling >= 0]
+def _given(items: Items) -> tuple[Array, Array, Array]:
+    """Each item's distinct spellings as sorted (item, spelling), and whether a sample gave each."""
+    samples = items.samples
+    sampled = _distinct(_pairs(ragged.owners(samples.sizes), samples.spelling))
+    primary = _pairs(np.arange(len(items)), samples.primary)[samples.primary >= 0]
+    pairs = _distinct(np.concatenate([sampled, primary])) if len(primary) else sampled
+    item, spelling = _unpair(pairs)
+    keep = spelling >= 0
+    return item[keep], spelling[keep], _among(pairs, sampled)[keep]
+
+
+def _table(items: Items, gold: pa.Array, right_answers: pa.Array, in_pool: Array) -> pa.Table:
+    columns = {"item_id": items.ids, "gold": gold, "right_answers": right_answers}
+    return pa.table(columns | {"gold_in_pool": np.bincount(in_pool, minlength=len(items)) > 0})
 
 
 def _listed(count: int, item: Array, values: pa.Array) -> pa.ListArray:
@@ -73,10 +83,12 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
     raw = gold.dictionary_encode()
     readings = lexicon.read(raw.dictionary).take(raw.indices)
     rows = pa.table({"item": gold_item, **{f.name: readings.field(f.name) for f in readings.type}})
-    rows = rows.drop_null().group_by(rows.column_names, use_threads=False).aggregate([])
-    rows = rows.sort_by([("item", "ascending"), ("shown", "ascending")])
+    rows = rows.filter(readings.field("key").is_valid())
+    rows = rows.sort_by([(name, "ascending") for name in ("item", "key", "shown")])
+    repeated = ~ragged.run_heads(rows["item"].to_numpy()) & ~changes(rows["key"].combine_chunks())
+    rows = rows.filter(~repeated)
     gold_item = rows["item"].to_numpy()
-    item, spelling = _given(items)
+    item, spelling, sampled = _given(items)
     right = np.zeros(len(item), dtype=bool)
     for ours, theirs in (("key", "key"), ("key", "loose"), ("loose", "key")):
         accepted = rows[theirs].combine_chunks().dictionary_encode()
@@ -84,12 +96,11 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
         right |= _among(_pairs(item, code), np.sort(_pairs(gold_item, codes(accepted.indices))))
     counts = np.bincount(gold_item, minlength=len(items))
     joined = pc.binary_join(_listed(len(items), gold_item, rows["shown"].combine_chunks()), " | ")
-    table = {
-        "item_id": items.ids,
-        "gold": pc.if_else(counts > 0, joined, None),
-        "right_answers": _listed(len(items), item[right], items.shown(spelling[right])),
-    }
-    return Grades(pa.table(table), items.ids[:0], int((counts > 1).sum()))
+    right_answers = _listed(len(items), item[right], items.shown(spelling[right]))
+    table = _table(
+        items, pc.if_else(counts > 0, joined, None), right_answers, item[right & sampled]
+    )
+    return Grades(table, items.ids[:0], int((counts > 1).sum()))
 
 
 def grade_verdicts(items: Items, judged_item: Array, index: Array, correct: Array) -> Grades:
@@ -104,20 +115,17 @@ def grade_verdicts(items: Items, judged_item: Array, index: Array, correct: Arra
     judged_key = key_of[spelling[order[place[order].searchsorted(wanted)]]]
     answers, which = np.unique(_pairs(judged_item, judged_key), return_inverse=True)
     yes, total = np.bincount(which, correct, len(answers)), np.bincount(which)
-    item, given = _given(items)
+    item, given, sampled = _given(items)
     given_key = _pairs(item, key_of[given])
     has_gold = np.bincount(judged_item, minlength=len(items)) > 0
     has_gold[item[~_among(given_key, answers)]] = False
     right = _among(given_key, answers[2 * yes > total]) & has_gold[item]
     right_answers = _listed(len(items), item[right], items.shown(given[right]))
     joined = pc.binary_join(right_answers, " | ")
-    table = {
-        "item_id": items.ids,
-        "gold": pc.if_else(has_gold, pc.if_else(pc.equal(joined, ""), VERDICT_GOLD, joined), None),
-        "right_answers": right_answers,
-    }
+    gold = pc.if_else(has_gold, pc.if_else(pc.equal(joined, ""), VERDICT_GOLD, joined), None)
+    table = _table(items, gold, right_answers, item[right & sampled])
     disputed, key = _unpair(answers[(yes > 0) & (yes < total)])
-    return Grades(pa.table(table), items.ids.take(np.unique(disputed[key >= 0])), 0)
+    return Grades(table, items.ids.take(np.unique(disputed[key >= 0])), 0)
 
 
 def label(items: Items, grades: pa.Table) -> tuple[Array, Array]:

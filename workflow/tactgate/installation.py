@@ -1,6 +1,7 @@
 """Where the Snakefile, scripts, schemas and examples are: in the wheel, or in the checkout."""
 
 import json
+import sys
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,16 @@ SNAKEFILE = ROOT / "Snakefile"
 
 def script(rule: str) -> Path:
     return ROOT / "scripts" / f"{rule}.py"
+
+
+def snakemake_command(config: Path, directory: Path, *flags: str) -> list[str]:
+    """Targets and further flags may follow.
+
+    The workflow holds its own lock, which a kill releases, so Snakemake's is turned off.
+    """
+    where = ["--snakefile", SNAKEFILE, "--configfile", config, "--directory", directory]
+    always = ["--scheduler", "greedy", "--nolock", "--rerun-incomplete"]
+    return [sys.executable, "-P", "-m", "snakemake", *map(str, where), *flags, *always]
 
 
 @cache

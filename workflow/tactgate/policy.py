@@ -107,7 +107,9 @@ class Policy:
         vote, gate = self._document["vote"], self._document["gate"]
         weighted = vote.get("gamma") or vote.get("beta") or any(vote.get("groups", {}).values())
         gated = any(condition["signal"] == MAIN_CHANNEL for condition in gate["review_if"])
-        return sorted({*self._document["features"]["scales"], *([MAIN_CHANNEL] if weighted or gated else [])})
+        return sorted(
+            {*self._document["features"]["scales"], *([MAIN_CHANNEL] if weighted or gated else [])}
+        )
 
     def decide(
         self,

@@ -16,7 +16,7 @@ from tactgate.ragged import Array
 from tactgate.votes import tally
 
 MIN_CASES = 30  # errors, and right answers, that dev needs for a learned gate
-FITTING_SHARE = 0.4  # of dev, when the rest is kept for a certificate
+FITTING_SHARE = 0.3  # of dev, when the rest is kept for a certificate
 RIDGE = 10.0
 
 Table = dict[str, Array]
@@ -52,7 +52,7 @@ def _observe(fitter: VoteFitter, weights: Array, subject: str) -> tuple[Table, T
     features = item_features(
         pool, fitter.features, shipment.signals, shipment.option, shipment.posterior
     )
-    return shipment.signals | {"correct": correct}, features
+    return shipment.signals | {"correct": correct, "spelling": shipment.spelling}, features
 
 
 def measure_dev(

@@ -10,29 +10,29 @@ import pyarrow as pa
 
 from tactgate import ragged
 from tactgate.files.trajectories import TrajectoryReader
-from tactgate.fingerprints import fingerprint, shard_of
+from tactgate.fingerprints import fingerprint, locate, shard_of
 from tactgate.items import changes
-from tactgate.pool import is_channel
 from tactgate.progress import Progress
+from tactgate.ragged import Array
 
 ROWS_PER_SPILL = 1 << 18
 
 
 class Spill:
-    """Rows on disk by shard, each with its item's `fingerprint` and the number of its `file`."""
+    """Rows on disk by shard, each with its item's `fingerprint` and the number of its `file`.
 
-    def __init__(self, folder: Path, shards: int) -> None:
+    `only`, if given, holds the sorted fingerprints of the items to keep.
+    """
+
+    def __init__(self, folder: Path, shards: int, only: Array | None = None) -> None:
+        self.only = only
         self.paths = [folder / f"spill-{shard}" for shard in range(shards)]
         self.schema = pa.schema([])
         for path in self.paths:
             path.touch()
 
-    @property
-    def channels(self) -> list[str]:
-        return sorted(filter(is_channel, self.schema.names))
-
-    def fill(self, files: Sequence[Path], reader: TrajectoryReader) -> None:
-        """One thread reads while another spills."""
+    def fill(self, files: Sequence[Path], reader: TrajectoryReader) -> int:
+        """One thread reads while another spills. Returns the number of rows."""
         progress, rows = Progress(), 0
         with ThreadPoolExecutor(1) as spiller:
             waiting: deque[Future[None]] = deque()
@@ -44,6 +44,7 @@ class Spill:
                 progress.say(f"read {rows:,} rows")
             for pending in waiting:
                 pending.result()
+        return rows
 
     def _add(self, table: pa.Table) -> None:
         ids = table["item_id"].combine_chunks()
@@ -51,6 +52,9 @@ class Spill:
         prints = fingerprint(ids.take(starts))
         table = table.append_column("fingerprint", [prints.repeat(lengths)])
         self.schema = pa.unify_schemas([self.schema, table.schema])
+        if self.only is not None:
+            keep = locate(self.only, prints) >= 0
+            starts, lengths, prints = starts[keep], lengths[keep], prints[keep]
         shard = shard_of(prints, len(self.paths))
         order = shard.argsort(kind="stable")
         table = table.take(ragged.spans(starts[order], lengths[order]))
@@ -81,5 +85,5 @@ def _coalesced(files: Sequence[Path], reader: TrajectoryReader) -> Iterator[pa.T
             if rows >= ROWS_PER_SPILL:
                 yield pa.concat_tables(pending, promote_options="default")
                 pending, rows = [], 0
-    if pending:
+    if rows:
         yield pa.concat_tables(pending, promote_options="default")

@@ -1,0 +1,5 @@
+from tactgate.provenance.job import run_job
+from tactgate.steps.freeze_policy import freeze_policy
+
+if __name__ == "__main__":
+    run_job(freeze_policy)

@@ -1,0 +1,5 @@
+from tactgate.provenance.job import run_job
+from tactgate.steps.vary_samples import vary_samples
+
+if __name__ == "__main__":
+    run_job(vary_samples)

@@ -1,0 +1,5 @@
+import sys
+
+from tactgate.cli import main
+
+sys.exit(main())

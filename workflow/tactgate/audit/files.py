@@ -1,0 +1,54 @@
+"""Checks on the files themselves: records, digests, and the links between rules."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from tactgate import layout
+from tactgate.audit.findings import Check
+from tactgate.provenance.digests import checksum_line, file_digest
+from tactgate.provenance.records import Record
+
+Records = Mapping[str, Record]
+
+
+def check_records(results: Path, records: Records, damaged: Mapping[str, str]) -> Check:
+    check = Check("records", f"{len(records)} records are intact, and account for every artifact")
+    for job in damaged:
+        check.require(False, layout.record_name(job), "was altered")
+    present = [name for name in layout.files_in(results) if layout.producer(name)]
+    for name in [*present, *(name for record in records.values() for name in record["inputs"])]:
+        job = str(layout.producer(name))
+        check.require(job in records or job in damaged, layout.record_name(job), "is missing")
+        if job in records:
+            check.require(name in records[job]["outputs"], name, "is not in its rule's record")
+    return check
+
+
+def check_digests(results: Path, records: Records) -> Check:
+    outputs = {name: d for record in records.values() for name, d in record["outputs"].items()}
+    check = Check("digests", f"{len(outputs)} artifacts match their recorded SHA-256")
+    for name, recorded in outputs.items():
+        digest = file_digest(results / name) if layout.producer(name) else None
+        check.require(digest == recorded, name, "was altered" if digest else "is missing")
+    return check
+
+
+def check_links(records: Records) -> Check:
+    links = [(job, *link) for job, record in records.items() for link in record["inputs"].items()]
+    check = Check("links", f"each of {len(links)} inputs is what an earlier rule wrote")
+    for job, name, digest in links:
+        if producer := records.get(str(layout.producer(name))):
+            check.require(producer["outputs"].get(name) == digest, name, f"is not what {job} read")
+    return check
+
+
+def check_hash(
+    label: str, results: Path, artifact: str, checksum: str, entered: str | None
+) -> Check:
+    """An artifact against its .sha256 file and the hash that was `entered` in the ledger."""
+    check = Check(label, f"{entered}, in {checksum} and in the ledger's receipt")
+    check.require(file_digest(results / artifact) == entered, artifact, "is not the one entered")
+    line = (results / checksum).read_bytes() if (results / checksum).is_file() else b""
+    expected = checksum_line(str(entered), artifact).encode()
+    check.require(line == expected, checksum, "does not hold the hash that was entered")
+    return check

@@ -1,0 +1,139 @@
+"""Read and check a study's config, and fill in the schema's defaults."""
+
+import copy
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tactgate.errors import InputError, few, naming
+from tactgate.installation import schema, schema_errors
+from tactgate.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
+
+Config = dict[str, Any]
+
+OBJECTIVES = ("min_error_capture", "max_review", "max_risk")
+UNLABELLED_VOTES = ("label_free", "label_free_group")
+LABEL_FREE_VOTES = (*UNLABELLED_VOTES, "semi")
+_RESERVED_NAME = re.compile(r"P[0-6]_.*|LEARNED|RISK_BOUND|REVIEW_ALL")
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, where YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise InputError(f"line {key.start_mark.line + 1} sets {key.value!r} a second time")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_config(path: Path) -> Config:
+    """The settings as the file has them, not yet checked."""
+    with naming(path):
+        try:
+            if path.stat().st_size > MAX_CONFIG_BYTES:
+                raise InputError(f"a config may be at most {MAX_CONFIG_BYTES:,} bytes")
+            settings = yaml.load(path.read_text(encoding="utf-8-sig"), _Loader)
+        except OSError as error:
+            raise InputError(f"{error.strerror}; `tactgate init` writes a config") from None
+        except UnicodeError:
+            raise InputError("the text is not valid UTF-8; save it as UTF-8") from None
+        except RecursionError:
+            raise InputError(f"settings nest more than {MAX_CONFIG_DEPTH} deep") from None
+        except yaml.YAMLError as error:
+            raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from None
+        if not isinstance(settings, dict):
+            raise InputError("it must hold settings, such as `trajectories: traces.parquet`")
+        return _plain(settings, [MAX_CONFIG_VALUES])
+
+
+def _plain(value: Any, budget: list[int], depth: int = 0) -> Any:
+    """A bounded copy without blank settings; YAML aliases could otherwise expand without end."""
+    budget[0] -= 1
+    if budget[0] < 0 or depth > MAX_CONFIG_DEPTH:
+        raise InputError(f"over {MAX_CONFIG_VALUES:,} values, or over {MAX_CONFIG_DEPTH} deep")
+    if isinstance(value, Mapping):
+        return {str(k): _plain(v, budget, depth + 1) for k, v in value.items() if v is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item, budget, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return str(value) if isinstance(value, Path) else value
+
+
+def _typed(value: Any, node: Mapping[str, Any]) -> Any:
+    """Read text as the schema wants it: `--config` and YAML's `5e-2` give numbers as text."""
+    if "$ref" in node:
+        node = schema("config")["$defs"][node["$ref"].rpartition("/")[2]]
+    if isinstance(value, dict):
+        return {k: _typed(v, node.get("properties", {}).get(k, {})) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_typed(item, node.get("items", {})) for item in value]
+    word = str(value).strip().lower()
+    kinds = node.get("type", "integer" if "anyOf" in node else "")
+    if "boolean" in kinds and word in ("true", "false"):
+        return word == "true"
+    if kinds in ("number", "integer") and re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", word):
+        number = float(word)
+        return int(number) if kinds == "integer" and number.is_integer() else number
+    return word if "enum" in node or "anyOf" in node else value
+
+
+def _with_defaults(value: Config, node: Mapping[str, Any]) -> Config:
+    filled = dict(value)
+    for name, child in node["properties"].items():
+        if "default" in child:
+            filled.setdefault(name, copy.deepcopy(child["default"]))
+        elif "properties" in child:
+            filled[name] = _with_defaults(filled.get(name, {}), child)
+    return filled
+
+
+def _keep_one_objective(given: Config, gate: Config) -> None:
+    named = [name for name in OBJECTIVES if name in given]
+    if len(named) > 1:
+        raise InputError(f"gate: set one objective, not {' and '.join(named)}")
+    if "max_risk" not in given:
+        if "confidence" in given:
+            raise InputError("gate.confidence goes with gate.max_risk, which is not set")
+        del gate["confidence"]
+    if named and named != ["min_error_capture"]:
+        del gate["min_error_capture"]
+
+
+def _check_together(given: Config, config: Config) -> None:
+    names = [candidate["name"] for candidate in config["gate"]["candidates"]]
+    if taken := [n for n in names if names.count(n) > 1 or _RESERVED_NAME.fullmatch(n)]:
+        raise InputError(f"gate.candidates: the name(s) {few(dict.fromkeys(taken))} are taken")
+    for name in ("pattern", "stated_confidence"):
+        if isinstance(pattern := config["answers"][name], str):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise InputError(f"answers.{name} is not a regular expression: {error}") from None
+    needs_gold = not config["policy"] and config["vote"]["method"] not in UNLABELLED_VOTES
+    if needs_gold and gold_files(config, "dev") is None:
+        where = "gold.dev" if "gold" in given else "gold"
+        raise InputError(f"{where!r} is missing; it names the file of right answers")
+
+
+def check_config(settings: Mapping[str, Any]) -> Config:
+    """The complete config. Checking it again changes nothing."""
+    given = _typed(_plain(settings, [MAX_CONFIG_VALUES]), schema("config"))
+    if errors := schema_errors("config", given):
+        raise InputError("; ".join(errors[:3]))
+    config = _with_defaults(given, schema("config"))
+    _keep_one_objective(given.get("gate", {}), config["gate"])
+    _check_together(given, config)
+    return config
+
+
+def gold_files(config: Mapping[str, Any], split: str) -> str | list[str] | None:
+    gold = config["gold"]
+    return gold.get(split) if isinstance(gold, dict) else gold

@@ -1,0 +1,104 @@
+"""Count what the trajectories hold, and notice what a user should hear about."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tactgate import ragged
+from tactgate.answers import suggest_kind
+from tactgate.files.trajectories import TrajectoryReader
+from tactgate.items import Items
+from tactgate.pool import NO_PRIMARY
+
+SPELLINGS_FOR_ADVICE = 2_000
+ROWS_FOR_COPY_CHECK = 100_000
+LONG_TEXT = 60
+
+
+def count_items(items: Items) -> Counter[Any]:
+    """Counts that add up over shards; `describe` turns their total into a summary."""
+    samples = items.samples
+    answered = samples.spelling >= 0
+    counts: Counter[Any] = Counter()
+    counts["items"], counts["samples"] = len(items), len(answered)
+    counts["samples_without_answer"] = int((~answered).sum())
+    with_answer = ragged.segment_max(answered, samples.sizes, False)
+    counts["items_without_answer"] = int((~with_answer).sum())
+    counts["items_with_one_sample"] = int((samples.sizes < 2).sum())
+    counts["primary_answers"] = int((samples.primary != NO_PRIMARY).sum())
+    counts["items_with_group"] = len(items) - items.groups.null_count
+    for name, values in samples.confidence.items():
+        counts["missing", name] = int((np.isnan(values) & answered).sum())
+    for size, count in zip(*np.unique(samples.sizes, return_counts=True), strict=True):
+        counts["size", int(size)] = int(count)
+    return counts
+
+
+def describe(counts: Mapping[Any, int]) -> dict[str, Any]:
+    def table(kind: str) -> dict[Any, int]:
+        pairs = (key for key in counts if isinstance(key, tuple) and key[0] == kind)
+        return {name: counts[kind, name] for _, name in sorted(pairs)}
+
+    sizes = table("size")
+    return {name: count for name, count in counts.items() if isinstance(name, str)} | {
+        "samples_per_item": {"min": min(sizes, default=0), "max": max(sizes, default=0)},
+        "answers_without_confidence": table("missing"),
+    }
+
+
+def merge_spellings(known: pa.Table | None, more: pa.Table) -> pa.Table:
+    if known is None:
+        return more
+    both = pa.concat_tables([known, more]).combine_chunks()
+    code = both["raw"].combine_chunks().dictionary_encode().indices.to_numpy()
+    first = np.empty(code.max(initial=-1) + 1, dtype=np.int64)
+    first[code] = np.arange(len(code))
+    counts = np.bincount(code, both["count"].to_numpy()).astype(np.int64)
+    return both.drop_columns("count").take(first).append_column("count", [counts])
+
+
+def kind_advice(spellings: pa.Table, kind: str) -> list[str]:
+    order = [("count", "descending"), ("raw", "ascending")]
+    common = spellings.take(pc.select_k_unstable(spellings, SPELLINGS_FOR_ADVICE, order))
+    pairs = list(zip(common["raw"].to_pylist(), common["count"].to_pylist(), strict=True))
+    advice = suggest_kind(pairs, kind)
+    return [advice] if advice else []
+
+
+def copy_warning(path: Path, reader: TrajectoryReader) -> list[str]:
+    """Warn if, at the start of a file, every item's samples are one and the same long text."""
+    table = next(reader.read(path)).slice(0, ROWS_FOR_COPY_CHECK)
+    name = "text" if "text" in table.column_names else "answer"
+    if (pc.mean(pc.binary_length(table[name])).as_py() or 0) < LONG_TEXT:
+        return []
+    table = table.filter(table[name].is_valid())
+    item, text = (
+        table[column].combine_chunks().dictionary_encode().indices.to_numpy()
+        for column in ("item_id", name)
+    )
+    one_text = np.zeros(item.max() + 1, dtype=text.dtype)
+    one_text[item] = text
+    if len(item) == len(one_text) or (one_text[item] != text).any():
+        return []
+    return [
+        f"In {path}, each item's samples are the same long text, so they are not independent and "
+        "their agreement means nothing. Check for a fixed seed, a cache or temperature 0."
+    ]
+
+
+def shortage_warnings(summary: Mapping[str, Any]) -> list[str]:
+    """From the two splits' counts together."""
+    warnings = []
+    if summary["samples_without_answer"] > summary["samples"] / 4:
+        share = summary["samples_without_answer"] / summary["samples"]
+        warnings.append(
+            f"{share:.0%} of the samples have no answer. See prepared/spellings.parquet."
+        )
+    if summary["items_with_one_sample"] > summary["items"] / 2:
+        warnings.append("Most items have fewer than two samples, and those always go to review.")
+    return warnings

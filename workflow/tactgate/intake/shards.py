@@ -1,0 +1,43 @@
+"""Both passes together: trajectory files in, one assembled shard at a time out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from tactgate.errors import InputError
+from tactgate.files.trajectories import TrajectoryReader
+from tactgate.intake.assemble import Assembled, assemble
+from tactgate.intake.scatter import Spill
+from tactgate.lexicon import Lexicon
+from tactgate.progress import Progress
+
+T = TypeVar("T")
+
+
+def name_files(files: Sequence[Path]) -> str:
+    more = f" and {len(files) - 3} more" if len(files) > 3 else ""
+    return ", ".join(map(str, files[:3])) + more
+
+
+def map_shards(
+    work: Callable[[int, Assembled], T],
+    files: Sequence[Path],
+    reader: TrajectoryReader,
+    shards: int,
+    scratch: Path,
+    threads: int = 1,
+) -> Iterator[T]:
+    """`work(number, shard)` for each shard in order, with at most `threads` shards in memory."""
+    spill, lexicon = Spill(scratch, shards), Lexicon(reader.answers["kind"])
+    if not spill.fill(files, reader):
+        raise InputError(f"{name_files(files)}: the file has no rows")
+    progress = Progress()
+
+    def run(shard: int) -> T:
+        return work(shard, assemble(spill.pop(shard), files, lexicon))
+
+    with ThreadPoolExecutor(threads) as workers:
+        for done, result in enumerate(workers.map(run, range(shards)), 1):
+            progress.say(f"checked {done} of {shards} shards")
+            yield result

@@ -1,0 +1,1 @@
+"""What each rule read and wrote, the holdout ledger, and which results are current."""

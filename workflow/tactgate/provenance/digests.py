@@ -1,0 +1,67 @@
+"""SHA-256 of files, of JSON values, and of the code behind a rule."""
+
+import hashlib
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tactgate.installation import PACKAGE, script
+
+_IMPORT = re.compile(r"^ *from (tactgate[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def file_digest(path: Path) -> str | None:
+    """None if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def compact_json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def json_digest(value: Any) -> str:
+    return hashlib.sha256(compact_json(value).encode()).hexdigest()
+
+
+def checksum_line(digest: str, name: str) -> str:
+    """A line that `sha256sum -c` accepts in the folder of the named file."""
+    return f"{digest}  {Path(name).name}\n"
+
+
+@cache
+def _imports(source: Path) -> frozenset[Path]:
+    """The package's files that a source file imports, at its top or inside a function."""
+    found = set()
+    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        path = PACKAGE.joinpath(*module.split(".")[1:])
+        found |= {path.with_suffix(".py"), path / "__init__.py", path.parent / "__init__.py"}
+        for name in re.findall(r"\w+", names) if path.is_dir() else ():
+            found |= {path / f"{name}.py", path / name / "__init__.py"}
+    return frozenset(path for path in found if path.is_relative_to(PACKAGE) and path.is_file())
+
+
+def code_files(rule: str) -> set[Path]:
+    """A rule's script, all that it imports from the package, and their templates."""
+    files, waiting = set(), [script(rule)]
+    while waiting:
+        if (source := waiting.pop()) not in files:
+            files.add(source)
+            waiting += _imports(source)
+    folders = {file.parent / "templates" for file in files}
+    return files | {path for folder in folders for path in folder.glob("*")}
+
+
+@cache
+def _source_digest(path: Path) -> str:
+    # Read as text, so that a checkout with Windows line ends is the same code.
+    return hashlib.sha256(path.read_text(encoding="utf-8").encode()).hexdigest()
+
+
+def code_digest(rule: str) -> str:
+    return json_digest(sorted(map(_source_digest, code_files(rule))))

@@ -1,0 +1,54 @@
+"""A job's record: its code, settings and library versions, and the digests of its files.
+
+`inputs` and `outputs` are named within the results folder, and `sources` (the user's files) as the
+config names them. A record holds no time or host, so equal runs give equal records.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tactgate import layout
+from tactgate.errors import InputError
+from tactgate.provenance.digests import json_digest
+
+FORMAT = 1
+
+Record = dict[str, Any]
+
+
+def sealed(record: Mapping[str, Any]) -> Record:
+    body = {name: value for name, value in record.items() if name != "sha256"}
+    return body | {"sha256": json_digest(body)}
+
+
+def read_record(results: Path, job: str) -> Record:
+    path = results / layout.record_name(job)
+    try:
+        record = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"{path}: this record is missing") from None
+    except (OSError, ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict) or record != sealed(record) or record.get("job") != job:
+        raise InputError(f"{path}: this record was altered after it was written")
+    return record
+
+
+def read_records(results: Path) -> tuple[dict[str, Record], dict[str, str]]:
+    """The sound records by job, in the order of their rules, and what is wrong with the others."""
+    rules = list(layout.OUTPUTS)
+    jobs = sorted(path.stem for path in (results / layout.PROVENANCE).glob("[!.]*.json"))
+    jobs = [job for job in jobs if rule_of(job) in rules]
+    records, faults = {}, {}
+    for job in sorted(jobs, key=lambda job: rules.index(rule_of(job))):
+        try:
+            records[job] = read_record(results, job)
+        except InputError as error:
+            faults[job] = str(error)
+    return records, faults
+
+
+def rule_of(job: str) -> str:
+    return job.partition(".")[0]

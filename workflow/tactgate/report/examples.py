@@ -1,0 +1,47 @@
+"""Escaped errors with their samples, and the commonest respellings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tactgate import ragged
+from tactgate.items import Items
+from tactgate.pool import Pool
+
+MAX_ERRORS = 20
+MAX_ANSWERS = 6
+MAX_SPELLINGS = 8
+
+
+def tally_answers(items: Items, item_id: str) -> dict[str, Any]:
+    """An item's most frequent answers, with their counts and mean confidence."""
+    one = items.take(np.array([pc.index(items.ids, item_id).as_py()]))
+    pool = Pool(one.samples)
+    channel = pool.channel()
+    sums = channel.option_sum(np.where(channel.ranked, channel.value, 0))
+    means = ragged.divide(sums, channel.option_sum(channel.ranked), np.nan)
+    texts = one.shown(pool.option_spelling).to_pylist()
+    return {
+        "answers": [
+            (texts[at], int(pool.count[at]), None if np.isnan(means[at]) else float(means[at]))
+            for at in np.argsort(-pool.count, kind="stable")[:MAX_ANSWERS]
+        ],
+        "other_answers": max(0, len(texts) - MAX_ANSWERS),
+        "unanswered": int(one.samples.sizes[0] - pool.answered[0]),
+    }
+
+
+def escaped_errors(errors: pa.Table, holder: Callable[[str], Items]) -> list[dict[str, Any]]:
+    """The most trusted of the accepted errors. `holder` gives the items that include an id."""
+    order = [("trust", "descending"), ("item_id", "ascending")]
+    rows = errors.sort_by(order)[:MAX_ERRORS].to_pylist()
+    return [row | tally_answers(holder(row["item_id"]), row["item_id"]) for row in rows]
+
+
+def respellings(spellings: pa.Table) -> list[dict[str, Any]]:
+    order = [("count", "descending"), ("raw", "ascending")]
+    changed = spellings.filter(pc.not_equal(spellings["raw"], spellings["shown"]).fill_null(True))
+    return changed.sort_by(order)[:MAX_SPELLINGS].to_pylist()

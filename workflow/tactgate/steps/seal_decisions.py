@@ -1,0 +1,35 @@
+import sys
+from collections import Counter
+
+from tactgate import drift, layout
+from tactgate.files.parquet import read_sorted, to_arrays, write_table
+from tactgate.items import Items
+from tactgate.promise import outlook
+from tactgate.provenance.content import decisions_digest, item_set
+from tactgate.provenance.digests import checksum_line, file_digest
+from tactgate.provenance.job import Job
+from tactgate.provenance.ledger import DECIDE
+from tactgate.provenance.witness import witness
+from tactgate.steps.frozen import read_policy
+
+
+def seal_decisions(job: Job) -> None:
+    """Gather and hash the decisions, say what they could show, and enter them in the ledger."""
+    policy = read_policy(job)
+    decisions = read_sorted(job.shard_inputs(layout.SHARD_DECISIONS))
+    write_table(path := job.output(layout.DECISIONS), decisions)
+    digest = str(file_digest(path))
+    job.output(layout.DECISIONS_HASH).write_text(checksum_line(digest, layout.DECISIONS))
+
+    sums: Counter[str] = Counter()
+    for shard in job.shard_inputs(layout.SAMPLES, "holdout"):
+        sums.update(drift.count_confidence(policy, Items.read(shard).samples))
+    expected = outlook(decisions, policy.document)
+    signals = to_arrays(decisions.select(drift.PROFILED))
+    expected["warnings"] = drift.drift_warnings(policy, signals, sums)
+    job.write_json(layout.OUTLOOK, expected)
+    print(f"tactgate: before any holdout gold is read: {expected['summary']}", file=sys.stderr)
+
+    event = {"event": DECIDE, "policy_sha256": policy.sha256, "decisions_sha256": digest}
+    event["content_sha256"] = decisions_digest(decisions)
+    witness(job, event, item_set(decisions["item_id"]))

@@ -1,0 +1,8 @@
+from tactgate import layout
+from tactgate.provenance.job import Job
+from tactgate.sweep.study import run_part
+
+
+def simulate_cells(job: Job) -> None:
+    """Run every estimator and baseline on one part of the simulated cells."""
+    run_part(job.shard, job.output(layout.SWEEP_PART.format(shard=job.shard)))
