@@ -1,8 +1,9 @@
-from pathlib import Path
+import shutil
 
 import pytest
+from filelock import FileLock
+from studies import ROOT, Study, make_traces
 
-ROOT = Path(__file__).resolve().parents[1]
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +13,27 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference data (../shared/data) is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def fitted(tmp_path_factory):
+    """A study that was run in process to its report. Tests must not change it."""
+    return Study(tmp_path_factory.mktemp("fitted"), *make_traces(400)).steps("write_report")
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory, worker_id):
+    """A study that real Snakemake ran to its report, once for all workers. Copy it to change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "reference"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "output.txt").exists():
+            output = Study(folder, *make_traces()).run().output
+            (folder / "output.txt").write_text(output)
+        return Study(folder)
+
+
+@pytest.fixture
+def finished(reference, tmp_path):
+    """A copy of `reference`, with its ledger and `.snakemake`."""
+    return Study(shutil.copytree(reference.folder, tmp_path / "a study"))

@@ -123,6 +123,19 @@ def _check_together(given: Config, config: Config) -> None:
         raise InputError(f"{where!r} is missing; it names the file of right answers")
 
 
+def _check_gold_is_no_answer(config: Config) -> None:
+    """One file may hold both samples and gold, but not in one column."""
+    columns = config["columns"]
+    answer = columns.get("answer", None if "text" in columns else "answer")
+    listed = (gold_files(config, "dev"), gold_files(config, "holdout"), config["trajectories"])
+    *gold, traces = ({Path(p) for p in ([f] if isinstance(f, str) else f or [])} for f in listed)
+    if traces & set.union(*gold) and str(answer).casefold() == columns.get("gold", "").casefold():
+        raise InputError(
+            f"column {answer!r} would be both the gold and the sampled answer. Name the samples' "
+            "column too, with `columns: {answer: NAME}` or `columns: {text: NAME}`"
+        )
+
+
 def check_config(settings: Mapping[str, Any]) -> Config:
     """The complete config. Checking it again changes nothing."""
     given = _typed(_plain(settings, [MAX_CONFIG_VALUES]), schema("config"))
@@ -131,6 +144,7 @@ def check_config(settings: Mapping[str, Any]) -> Config:
     config = _with_defaults(given, schema("config"))
     _keep_one_objective(given.get("gate", {}), config["gate"])
     _check_together(given, config)
+    _check_gold_is_no_answer(config)
     return config
 
 

@@ -48,12 +48,12 @@ def confidence_finding(pooled: Json, gamma: Json, summary: Json) -> str:
     if channels.get("confidence", answered) == answered:
         return "There is no `confidence` in these traces, so γ = 0 and TACT is majority voting."
     if not gamma["gamma"]:
-        size = "" if pooled["d"] is None else f"D = {pooled['d']:.2f} ± {pooled['se']:.2f}; "
+        size = "" if pooled["d"] is None else f"dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}; "
         return f"No usable signal in confidence, so γ = 0 ({size}{gamma['reason']})."
-    side = "more" if gamma["gamma"] > 0 else "less"
+    helps, side = ("helps", "more") if gamma["gamma"] > 0 else ("points the wrong way", "less")
     return (
-        f"Within a question, right answers are {side} confident than wrong ones "
-        f"(D = {pooled['d']:.2f} ± {pooled['se']:.2f}, γ = {gamma['gamma']:.2f})."
+        f"It {helps}: within a question, right answers are {side} confident than wrong ones "
+        f"(dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}, γ = {gamma['gamma']:.2f})."
     )
 
 
@@ -119,7 +119,7 @@ def findings(found: Mapping[str, Json]) -> list[tuple[str, str]]:
     rows = []
     if layout.GAMMA in found:
         sources = found[layout.POOLED], found[layout.GAMMA], found[layout.SUMMARY]
-        rows.append(("Confidence", f"On dev: {confidence_finding(*sources)}"))
+        rows.append(("Confidence", confidence_finding(*sources)))
     if layout.GATE in found:
         rows.append(("Vote", vote_finding(found[layout.VOTE])))
         rows.append(("Gate", gate_finding(found[layout.GATE])))

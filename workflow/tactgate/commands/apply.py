@@ -31,7 +31,7 @@ def _columns(args: argparse.Namespace) -> dict[str, str]:
         raise InputError("--column takes OURS=YOURS, such as item_id=question_id")
     columns |= dict(pair.split("=", 1) for pair in args.column)
     with naming("--column"):
-        return check_config({"trajectories": "-", "gold": "-", "columns": columns})["columns"]
+        return check_config({"trajectories": "-", "gold": ".", "columns": columns})["columns"]
 
 
 def run(args: argparse.Namespace) -> int:

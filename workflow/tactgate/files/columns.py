@@ -15,14 +15,18 @@ from tactgate.files.tables import Batch, fold_name
 def find_columns(
     names: Sequence[str], wanted: Iterable[str], renames: Mapping[str, str]
 ) -> dict[str, str]:
-    """{our name: the file's name}, trying the user's name for each column and then ours."""
+    """{our name: the file's name}, by the user's name for a column if they gave one.
+
+    A column that the user gave to one role does not also fill another by its name alone.
+    """
+    claimed = {fold_name(theirs) for theirs in renames.values()}
     by_fold: dict[str, list[str]] = {}
     for name in names:
         by_fold.setdefault(fold_name(name), []).append(name)
     found = {}
     for ours in wanted:
         theirs = renames.get(ours, ours)
-        matches = by_fold.get(fold_name(theirs)) or by_fold.get(ours, [])
+        matches = by_fold.get(fold_name(theirs), []) if ours in renames or ours not in claimed else []
         if len(matches) > 1 and matches.count(theirs) != 1:
             raise InputError(f"several columns could be {ours!r}: {few(matches)}")
         if matches:

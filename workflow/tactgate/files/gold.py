@@ -38,9 +38,11 @@ def _read(
     path: Path, renames: Mapping[str, str], wanted: Callable[[pa.Array], Array] | None
 ) -> Iterator[pa.Table]:
     def choose(names: Sequence[str]) -> dict[str, str]:
-        found = find_columns(names, ("item_id", "gold"), renames)
-        verdicts = () if "gold" in found else ("sample_index", "correct")
-        return found | find_columns(names, verdicts, renames)
+        # The user's names for the joining columns may be those of the trajectories alone.
+        found = find_columns(names, ("item_id", "sample_index"), {})
+        found |= find_columns(names, ("item_id", "sample_index", "gold", "correct"), renames)
+        unused = ("sample_index", "correct") if "gold" in found else ()
+        return {ours: theirs for ours, theirs in found.items() if ours not in unused}
 
     rows = 0
     for batch in read_batches(path, choose):

@@ -39,6 +39,8 @@ class TrajectoryReader:
             for ours, theirs in renames.items()
             if (ours in COLUMNS or is_channel(ours)) and (keep_split or ours != "split")
         }
+        # In a table of completions, a column called `answer` is often the gold.
+        self._claims = {"gold": renames["gold"]} if {"gold", "text"} <= renames.keys() else {}
         self.answers = answers
         self.keep_text = keep_text
         self.columns = [name for name in COLUMNS if keep_split or name != "split"]
@@ -55,12 +57,10 @@ class TrajectoryReader:
                 raise missing_column(absent[0], batch.names, self.renames)
 
     def _choose(self, names: Sequence[str]) -> dict[str, str]:
-        taken = {fold_name(theirs) for theirs in self.renames.values()}
-        channels = {name for name in map(fold_name, names) if name not in taken} | {*self.renames}
-        channels = set(filter(is_channel, channels))
+        channels = set(filter(is_channel, [*map(fold_name, names), *self.renames]))
         if len(channels) > MAX_CHANNELS:
             raise InputError(f"{len(channels)} confidence columns; the limit is {MAX_CHANNELS}")
-        found = find_columns(names, [*self.columns, *sorted(channels)], self.renames)
+        found = find_columns(names, [*self.columns, *sorted(channels)], self.renames | self._claims)
         if not (self.keep_text or self._parses_text("answer" in found)):
             found.pop("text", None)
         return found

@@ -63,5 +63,6 @@ def _source_digest(path: Path) -> str:
     return hashlib.sha256(path.read_text(encoding="utf-8").encode()).hexdigest()
 
 
+@cache
 def code_digest(rule: str) -> str:
     return json_digest(sorted(map(_source_digest, code_files(rule))))

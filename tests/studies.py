@@ -1,0 +1,161 @@
+"""Small studies for tests: made-up traces, and two ways to run the workflow on them."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from tactgate import layout
+from tactgate.config import LABEL_FREE_VOTES, check_config, gold_files
+from tactgate.pool import NO_PRIMARY, Samples
+from tactgate.provenance.job import Job
+
+ROOT = Path(__file__).resolve().parents[1]
+TACTGATE = [sys.executable, "-m", "tactgate"]
+DEV_RULES = [
+    "prepare_samples",
+    "take_dev_gold",
+    "discriminate_items",
+    "pool_discrimination",
+    "derive_gamma",
+    "draw_fit_sample",
+    "fit_vote",
+    "select_gate",
+    "vary_samples",
+]
+HOLDOUT_RULES = ["decide_holdout", "seal_decisions", "reveal_gold", "score_holdout"]
+RULES = [*DEV_RULES, "freeze_policy", *HOLDOUT_RULES, "write_report"]
+
+
+def make_traces(items=240, seed=0, kappa=0.07, prefix="q"):
+    """Ragged traces with tied and missing confidences, missing answers and two channels."""
+    rng = np.random.default_rng(seed)
+    rows, gold = [], []
+    for item in range(items):
+        name, truth, ease = f"{prefix}{item}", int(rng.integers(10, 900)), rng.beta(1.2, 1)
+        gold.append({"item_id": name, "gold": str(truth)})
+        for index in range(rng.integers(5, 10)):
+            right = rng.random() < ease
+            answer = truth if right else truth + int(rng.choice([-1, 1, 2], p=[0.5, 0.3, 0.2]))
+            confidence = round(0.5 + kappa * right + rng.normal(0, 0.1), 2)
+            rows.append(
+                {
+                    "item_id": name,
+                    "sample_index": index,
+                    "answer": None if rng.random() < 0.04 else str(answer),
+                    "confidence": None if rng.random() < 0.03 else confidence,
+                    "confidence_other": rng.normal(0.2 * right),
+                    "group": f"g{item % 3}",
+                }
+            )
+    return pd.DataFrame(rows), pd.DataFrame(gold)
+
+
+def traces_of(items, confidences=None):
+    """{item id: answers} as a long table."""
+    rows = [(name, answer) for name, answers in items.items() for answer in answers]
+    table = pd.DataFrame(rows, columns=["item_id", "answer"])
+    return table if confidences is None else table.assign(confidence=confidences)
+
+
+def gold_of(answers):
+    return pd.DataFrame({"item_id": list(answers), "gold": list(answers.values())})
+
+
+def samples_of(answers, confidences=None):
+    """Samples from a list of answer codes an item; -1 is no answer."""
+    channels = {"confidence": np.concatenate(confidences).astype(float)} if confidences else {}
+    sizes = np.array([len(codes) for codes in answers])
+    primary, spelling = np.full(len(answers), NO_PRIMARY), np.concatenate(answers).astype(int)
+    return Samples(sizes, spelling, list("0123456789"), np.arange(10), channels, primary)
+
+
+class Study:
+    """A folder with inputs and a config."""
+
+    def __init__(self, folder, traces=None, gold_table=None, **settings):
+        self.folder, self.results = Path(folder), Path(folder) / "results"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if traces is not None:
+            traces.to_parquet(self.folder / "traces.parquet")
+        if gold_table is not None:
+            gold_table.to_parquet(self.folder / "gold.parquet")
+        if not (self.folder / "config.yaml").exists():
+            settings = {"trajectories": "traces.parquet", "gold": "gold.parquet", **settings}
+        if settings:
+            self.configure(**settings)
+
+    @property
+    def settings(self):
+        path = self.folder / "config.yaml"
+        return yaml.safe_load(path.read_text()) if path.exists() else {}
+
+    def configure(self, **settings):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.settings | settings))
+        return self
+
+    def steps(self, until="score_holdout"):
+        """Run the rules' steps in this process, which is many times faster than Snakemake."""
+        config = check_config(self.settings)
+        label_free = config["vote"]["method"] in LABEL_FREE_VOTES
+        holdout = config["split"]["dev_fraction"] < 1
+        config |= {"shards": 1 if config["shards"] == "auto" else config["shards"], "fits": True}
+        config |= {"certify": "max_risk" in config["gate"], "label_free": label_free}
+        config["stage"] = "score" if holdout else "freeze"
+        rules = RULES[: RULES.index(until) + 1]
+        if label_free and "fit_vote" in rules:
+            rules.insert(rules.index("fit_vote"), "estimate_label_free")
+        with chdir(self.folder):
+            for rule in (rule for rule in rules if holdout or rule not in HOLDOUT_RULES):
+                gold = gold_files(config, "holdout" if rule == "reveal_gold" else "dev")
+                sharded = rule in layout.SHARDED_RULES
+                for shard in layout.shard_names(config["shards"]) if sharded else [None]:
+                    _run_step(rule, shard, config | {"gold": gold})
+        return self
+
+    def command(self, *words, check=True, env=None):
+        done = subprocess.run(
+            [*TACTGATE, *words], cwd=self.folder, capture_output=True, text=True, env=env
+        )
+        done.output = done.stdout + done.stderr
+        done.text = " ".join(done.output.split())
+        done.rules = set(re.findall(r"^(?:local)?rule (\w+):", done.output, re.M)) & {*layout.OUTPUTS}
+        assert "Traceback" not in done.output, done.output
+        assert (done.returncode == 0) == check, done.output
+        return done
+
+    def run(self, *words, **options):
+        """Run real Snakemake. The result's `rules` are those that it ran."""
+        return self.command("run", *words, "--cores", "2", **options)
+
+    def json(self, name):
+        return json.loads((self.results / name).read_text())
+
+    def table(self, name):
+        path = self.results / name
+        return pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
+
+    def digests(self, *names):
+        """By name, of every artifact and record, or of the named ones."""
+        names = names or layout.files_in(self.results)
+        return {n: hashlib.sha256((self.results / n).read_bytes()).hexdigest() for n in names}
+
+    def ledger(self):
+        return [json.loads(line) for line in (self.folder / "results.ledger").open()]
+
+
+def _run_step(rule, shard, settings):
+    with tempfile.TemporaryDirectory(dir=".") as scratch:
+        spec = {"code": "in process", "settings": settings}
+        job = Job(layout.job_name(rule, shard), spec, Path("results"), Path(scratch))
+        getattr(import_module(f"tactgate.steps.{rule}"), rule)(job)
+        job.commit()
