@@ -1,4 +1,4 @@
-"""tactgate: from sampled answers to a frozen vote and gate, and a holdout that tests them."""
+# tactgate: from sampled answers to a frozen vote and gate, and a holdout that tests them.
 
 import os
 

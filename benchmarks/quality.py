@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from reference_sets import KINDS, REAL, half_splits
 
+from reference_sets import KINDS, REAL, half_splits
 from tactgate import gates
 from tactgate.deciding import decide_pool
 from tactgate.features import option_features
@@ -143,7 +143,9 @@ def certificate_trials(
     for _ in range(runs):
         drawn = everyone.take(rng.integers(population, size=400))
         dev = Labelled(drawn.samples, drawn.correct, drawn.primary_correct, np.arange(400))
-        policy, _, chosen = fit_all(dev, "auto", GATE | {"max_risk": max_risk, "confidence": CONFIDENCE})
+        policy, _, chosen = fit_all(
+            dev, "auto", GATE | {"max_risk": max_risk, "confidence": CONFIDENCE}
+        )
         risk, certified = 0.0, chosen["certificate"]["certified"]
         if certified:
             columns, correct = decide(policy, everyone)

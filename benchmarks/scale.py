@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-from synthetic import CASES
 
+from synthetic import CASES
 from tactgate import Policy
 from tactgate.discrimination import discriminate
 from tactgate.installation import ROOT
@@ -93,7 +93,9 @@ def kernel(folder: Path) -> Iterator[Bound]:
 
     np.testing.assert_allclose(np.concatenate(ours())[:looped], loop(), atol=1e-12)
     fast, slow = seconds(ours, 3) / items, seconds(loop, 3) / looped
-    print(f"D and the vote, 4 to 28 samples an item: {fast * 1e6:.2f} µs; scipy {slow * 1e6:.0f} µs")
+    print(
+        f"D and the vote, 4 to 28 samples an item: {fast * 1e6:.2f} µs; scipy {slow * 1e6:.0f} µs"
+    )
     yield "scipy loop / kernel", slow / fast, 100, np.inf
 
 
@@ -124,12 +126,15 @@ def fresh_run(study: Path) -> tuple[float, float]:
 def measure(folder: Path, millions: int, case: str) -> tuple[Path, float, float]:
     study = folder / f"{case}-{millions}m"
     # Written by another process, because a child's peak memory starts at its parent's.
-    write = f"import synthetic as s; s.write_study(s.Path({str(study)!r}), {millions}_000_000, {case!r})"
-    subprocess.run([sys.executable, "-c", write], cwd=Path(__file__).parent, check=True)
+    writer = Path(__file__).with_name("synthetic.py")
+    subprocess.run([sys.executable, writer, study, str(millions * 10**6), case], check=True)
     os.sync()
     took, memory = fresh_run(study)
     size = sum(file.stat().st_size for file in (study / "traces").iterdir()) / 1e9
-    print(f"{case}, {millions}M samples in {size:.2f} GB: {took:.1f} s, peak {memory:.2f} GB", flush=True)
+    print(
+        f"{case}, {millions}M samples in {size:.2f} GB: {took:.1f} s, peak {memory:.2f} GB",
+        flush=True,
+    )
     return study, took, memory
 
 
@@ -141,12 +146,17 @@ def workflow(folder: Path) -> Iterator[Bound]:
     (bare := folder / "bare").mkdir(exist_ok=True)
     (bare / "Snakefile").write_text("rule all:\n    input: 'Snakefile'\n")
     start = seconds(lambda: call([sys.executable, "-m", "snakemake", "--cores", "2"], bare), 3)
-    hashing = "import hashlib, sys\nfor f in sys.argv[1:]: hashlib.file_digest(open(f, 'rb'), 'sha256')"
+    hashing = (
+        "import hashlib, sys\nfor f in sys.argv[1:]: hashlib.file_digest(open(f, 'rb'), 'sha256')"
+    )
     files = ["traces/all.parquet", "gold.parquet"]
     hashed = seconds(lambda: call([sys.executable, "-c", hashing, *files], study), 3)
-    print(f"pyarrow read {read:.2f} s; nothing to do {idle:.2f} s; bare Snakemake {start:.2f} s; hashing {hashed:.2f} s")
+    print(
+        f"pyarrow read {read:.2f} s; nothing to do {idle:.2f} s; "
+        f"bare Snakemake {start:.2f} s; hashing {hashed:.2f} s"
+    )
     for log in sorted((study / "results" / "logs").glob("*.benchmark.tsv")):
-        print(f"  {log.name.removesuffix('.benchmark.tsv'):24} {pd.read_csv(log, sep=chr(9)).s[0]:5.1f} s")
+        print(f"  {log.name.removesuffix('.benchmark.tsv'):24} {pd.read_table(log).s[0]:5.1f} s")
     yield "10M workflow / one-thread pyarrow read", took / read, 0, 40
     yield "10M peak GB", memory, 0, 3
     yield "nothing to do / (bare Snakemake + hashing)", idle / (start + hashed), 0, 1.5

@@ -1,5 +1,6 @@
 """Large synthetic trajectory files, plain and awkward, written a block at a time."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,7 +41,9 @@ def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
     if case == "unused_text":
         letters = rng.integers(ord("a"), ord("q"), len(item) * TEXT_CHARS, dtype=np.uint8)
         offsets = np.arange(len(item) + 1, dtype=np.int32) * TEXT_CHARS
-        columns["text"] = pa.StringArray.from_buffers(len(item), *map(pa.py_buffer, (offsets, letters)))
+        columns["text"] = pa.StringArray.from_buffers(
+            len(item), *map(pa.py_buffer, (offsets, letters))
+        )
     answers = {"item_id": _ids(first + np.arange(items)), "gold": pa.array(gold).cast(pa.string())}
     return pa.table(columns), pa.table(answers)
 
@@ -76,3 +79,7 @@ def write_study(folder: Path, samples: int, case: str) -> None:
                 writer.write_table(table)
     pq.write_table(pa.concat_tables(gold), folder / "gold.parquet")
     (folder / "config.yaml").write_text("trajectories: 'traces/*.parquet'\ngold: gold.parquet\n")
+
+
+if __name__ == "__main__":
+    write_study(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 from filelock import FileLock
-from studies import ROOT, Study, make_traces
 
+from studies import ROOT, Study, make_traces
 
 
 @pytest.fixture(scope="session")

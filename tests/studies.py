@@ -128,7 +128,9 @@ class Study:
         )
         done.output = done.stdout + done.stderr
         done.text = " ".join(done.output.split())
-        done.rules = set(re.findall(r"^(?:local)?rule (\w+):", done.output, re.M)) & {*layout.OUTPUTS}
+        done.rules = set(re.findall(r"^(?:local)?rule (\w+):", done.output, re.M)) & {
+            *layout.OUTPUTS
+        }
         assert "Traceback" not in done.output, done.output
         assert (done.returncode == 0) == check, done.output
         return done

@@ -8,6 +8,7 @@ from fractions import Fraction
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+
 from tactgate.answers import KINDS, MAX_ANSWER_CHARS, Reading, plain_pattern, read_answer
 from tactgate.errors import InputError
 

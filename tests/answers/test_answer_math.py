@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
+
 from tactgate.answers import evaluate, matches, read_answer
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 import pyarrow.parquet as pq
 import pytest
+
 from tactgate.answers import extract_gold, matches, read_answer, suggest_kind
 
 # Each set's kind, and the majority accuracy that the reference data lists for it.

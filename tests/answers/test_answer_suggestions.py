@@ -1,4 +1,5 @@
 import pytest
+
 from tactgate.answers import suggest_kind
 
 

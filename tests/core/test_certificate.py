@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import stats
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import layout
 from tactgate.fitting.certificate import certify
 
@@ -57,7 +57,9 @@ def test_no_fit_sees_the_calibration_items_gold(tmp_path):
         study = Study(tmp_path / method, traces, gold, vote={"method": method}, **settings).steps()
         before, items = study.json(layout.POLICY), study.table(layout.GATE_ITEMS)
         spoiled = gold.gold.mask(gold.item_id.isin(items.item_id[items.calibration]), "0")
-        after = Study(study.folder, gold_table=gold.assign(gold=spoiled)).steps().json(layout.POLICY)
+        after = (
+            Study(study.folder, gold_table=gold.assign(gold=spoiled)).steps().json(layout.POLICY)
+        )
         assert before["dev"]["certificate"]["certified"]
         assert after["gate"]["name"] == "REVIEW_ALL"
         assert (after["vote"], after["features"]) == (before["vote"], before["features"])

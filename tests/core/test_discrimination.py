@@ -3,8 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy import stats
-from studies import samples_of
 
+from studies import samples_of
 from tactgate import item_discrimination, ragged
 from tactgate.discrimination import cross_item_auc, discriminate, pool_items
 from tactgate.pool import Pool
@@ -13,7 +13,11 @@ from tactgate.tempering import derive_gamma, temper
 
 @pytest.mark.parametrize(
     ("confidence", "auc", "d"),
-    [([0.8, 0.7, 0.6, 0.55], 1, 1), ([0.55, 0.6, 0.8, 0.7], 0, -1), ([0.8, 0.5, 0.5, 0.4], 0.875, 0.75)],
+    [
+        ([0.8, 0.7, 0.6, 0.55], 1, 1),
+        ([0.55, 0.6, 0.8, 0.7], 0, -1),
+        ([0.8, 0.5, 0.5, 0.4], 0.875, 0.75),
+    ],
 )
 def test_worked_examples(confidence, auc, d):
     result = item_discrimination(confidence, [1, 1, 0, 0])
@@ -28,7 +32,14 @@ def test_one_sided_items_have_no_d_though_they_fool_the_cross_item_auc():
 
 @pytest.mark.parametrize(
     ("confidence", "labels"),
-    [([], []), ([1, 2], [1]), ([1, np.nan], [1, 0]), ([1, np.inf], [1, 0]), ([1, 2], [1, 2]), ([1, 2], ["a", "b"])],
+    [
+        ([], []),
+        ([1, 2], [1]),
+        ([1, np.nan], [1, 0]),
+        ([1, np.inf], [1, 0]),
+        ([1, 2], [1, 2]),
+        ([1, 2], ["a", "b"]),
+    ],
 )
 def test_bad_vectors_are_refused(confidence, labels):
     with pytest.raises(ValueError, match="must"):
@@ -64,7 +75,9 @@ def test_pooling_matches_leaving_each_item_out():
     left = np.array([np.average(np.delete(d, q), weights=np.delete(pairs, q)) for q in range(25)])
     assert (pooled["items"], pooled["informative_items"]) == (26, 25)
     assert pooled["d"] == pytest.approx(np.average(d, weights=pairs))
-    assert pooled["se_jackknife"] == pytest.approx(np.sqrt(24 / 25 * ((left - left.mean()) ** 2).sum()))
+    assert pooled["se_jackknife"] == pytest.approx(
+        np.sqrt(24 / 25 * ((left - left.mean()) ** 2).sum())
+    )
 
 
 def test_gamma_follows_the_formula_with_scipys_quantile():
@@ -78,7 +91,9 @@ def test_gamma_follows_the_formula_with_scipys_quantile():
 
 def test_gamma_needs_ten_informative_items():
     def gamma(items):
-        return derive_gamma(pool_items(np.full(items, 36), np.ones(items), np.full(items, 0.1)), 1, 2)
+        return derive_gamma(
+            pool_items(np.full(items, 36), np.ones(items), np.full(items, 0.1)), 1, 2
+        )
 
     assert gamma(9)["gamma"] == 0
     assert "at least 10" in gamma(9)["reason"]
@@ -90,5 +105,7 @@ def test_blocks_cover_every_segment_once():
     for _ in range(200):
         sizes = rng.choice([0, 1, 3, 40], rng.integers(0, 12))
         parts = list(ragged.blocks(sizes, 7))
-        assert [at for items, _ in parts for at in range(len(sizes))[items]] == list(range(len(sizes)))
+        assert [at for items, _ in parts for at in range(len(sizes))[items]] == list(
+            range(len(sizes))
+        )
         assert all(rows.stop - rows.start == sizes[items].sum() for items, rows in parts)

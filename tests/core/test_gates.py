@@ -4,8 +4,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy import stats
-from studies import samples_of
 
+from studies import samples_of
 from tactgate import gates
 from tactgate.deciding import ship
 from tactgate.fitting.selection import CANDIDATES, select_gate
@@ -35,9 +35,15 @@ def test_signals_match_a_loop():
 
 
 def test_a_value_on_a_threshold_is_accepted():
-    assert gates.judge(CANDIDATES[2], signals_of([[0, 0, 0, 0, 1], [0, 0, 0, 1]])).tolist() == [0, 4]
+    assert gates.judge(CANDIDATES[2], signals_of([[0, 0, 0, 0, 1], [0, 0, 0, 1]])).tolist() == [
+        0,
+        4,
+    ]
     half = {"review_if": [{"signal": "entropy", "above": 0.5}]}
-    assert gates.judge(half, signals_of([[0, 0, 1, 1], [0] * 3 + [1] * 3 + [2] * 3])).tolist() == [0, 0]
+    assert gates.judge(half, signals_of([[0, 0, 1, 1], [0] * 3 + [1] * 3 + [2] * 3])).tolist() == [
+        0,
+        0,
+    ]
     sure = {"review_if": [{"signal": "confidence", "below": 0.7}]}
     signals = signals_of([[0, 0, 0], [0, 0]], [[0.7] * 3, [np.nan] * 2])
     assert gates.judge(sure, signals).tolist() == [0, 4]
@@ -52,7 +58,11 @@ def test_no_gate_accepts_a_missing_answer_or_a_single_sample():
 
 def test_zero_over_zero_is_null():
     metrics = gate_metrics(np.array([False, False]), np.array([True, True]))
-    assert (metrics["selective_risk"], metrics["error_capture"], metrics["coverage"]) == (None, None, 0)
+    assert (metrics["selective_risk"], metrics["error_capture"], metrics["coverage"]) == (
+        None,
+        None,
+        0,
+    )
 
 
 def test_aurc_shares_errors_within_a_tie():

@@ -8,13 +8,20 @@ import pyarrow as pa
 import pytest
 import rfc8785
 from scipy import stats
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import layout
 from tactgate.fingerprints import fingerprint, mix
 
 SEALED = (layout.POLICY, layout.DECISIONS)
-FINAL = (*SEALED, layout.DISCRIMINATION, layout.POOLED, layout.SCORED, layout.METRICS, layout.SPELLINGS)
+FINAL = (
+    *SEALED,
+    layout.DISCRIMINATION,
+    layout.POOLED,
+    layout.SCORED,
+    layout.METRICS,
+    layout.SPELLINGS,
+)
 
 
 @pytest.mark.parametrize("shards", [3, 16])
@@ -24,12 +31,17 @@ def test_shards_change_nothing(fitted, tmp_path, shards):
 
 
 def test_more_shards_than_items(tmp_path):
-    one, many = (Study(tmp_path / str(n), *make_traces(6), shards=n).steps("write_report") for n in (1, 16))
+    one, many = (
+        Study(tmp_path / str(n), *make_traces(6), shards=n).steps("write_report") for n in (1, 16)
+    )
     assert many.digests(*FINAL) == one.digests(*FINAL)
 
 
 def test_a_subsample_is_recorded_and_is_the_same_for_any_sharding(fitted, tmp_path):
-    studies = [Study(tmp_path / str(n), *make_traces(400), shards=n, fit={"max_items": 100}) for n in (1, 5)]
+    studies = [
+        Study(tmp_path / str(n), *make_traces(400), shards=n, fit={"max_items": 100})
+        for n in (1, 5)
+    ]
     assert studies[0].steps().digests(*FINAL) == studies[1].steps().digests(*FINAL)
     assert studies[0].json(layout.POLICY)["dev"]["fit"]["items"] == 100
     assert studies[0].json(layout.GAMMA) == fitted.json(layout.GAMMA)
@@ -39,12 +51,16 @@ def test_a_subsample_is_recorded_and_is_the_same_for_any_sharding(fitted, tmp_pa
 def test_row_order_changes_nothing(fitted, tmp_path, drop):
     traces, gold = (table.sample(frac=1, random_state=1) for table in make_traces(400))
     study = Study(tmp_path, traces.drop(columns=drop), gold).steps()
-    assert study.digests(*FINAL, layout.SAMPLE_BUDGET) == fitted.digests(*FINAL, layout.SAMPLE_BUDGET)
+    assert study.digests(*FINAL, layout.SAMPLE_BUDGET) == fitted.digests(
+        *FINAL, layout.SAMPLE_BUDGET
+    )
 
 
 def test_a_monotone_change_of_confidence_changes_no_decision(fitted, tmp_path):
     traces, gold = make_traces(400)
-    traces = traces.assign(confidence=np.exp(7 * traces.confidence), confidence_other=traces.confidence_other**3)
+    traces = traces.assign(
+        confidence=np.exp(7 * traces.confidence), confidence_other=traces.confidence_other**3
+    )
     study = Study(tmp_path, traces, gold).steps()
     assert study.json(layout.GAMMA) == fitted.json(layout.GAMMA)
     ours, theirs = (s.table(layout.SCORED).drop(columns="confidence") for s in (study, fitted))
@@ -68,7 +84,11 @@ def test_the_policy_holds_nothing_of_the_holdout(fitted, tmp_path):
     traces.loc[~dev, ["answer", "confidence", "group"]] = ["x", 99.0, "new"]
     study = Study(tmp_path, traces, gold).steps("freeze_policy")
     content = (study.results / layout.POLICY).read_bytes()
-    assert content == (fitted.results / layout.POLICY).read_bytes() == rfc8785.dumps(json.loads(content))
+    assert (
+        content
+        == (fitted.results / layout.POLICY).read_bytes()
+        == rfc8785.dumps(json.loads(content))
+    )
 
 
 def test_other_columns_reach_no_artifact(fitted, tmp_path):
@@ -83,14 +103,25 @@ def test_metrics_match_pandas_and_scipy(fitted):
     metrics, truth = fitted.json(layout.METRICS), make_traces(400)
     table = fitted.table(layout.DECISIONS).merge(truth[1])
     in_pool = truth[0].merge(truth[1]).query("answer == gold").item_id
-    parts = [(metrics, table), *((metrics["groups"][g], rows) for g, rows in table.groupby("group"))]
+    parts = [
+        (metrics, table),
+        *((metrics["groups"][g], rows) for g, rows in table.groupby("group")),
+    ]
     assert len(parts) == 4
     for figures, rows in parts:
-        right, majority, tact = (rows[f"answer{n}"] == rows.gold for n in ("", "_majority", "_tact"))
-        wins, losses, accept = (tact & ~majority).sum(), (majority & ~tact).sum(), rows.decision == "ACCEPT"
+        right, majority, tact = (
+            rows[f"answer{n}"] == rows.gold for n in ("", "_majority", "_tact")
+        )
+        wins, losses, accept = (
+            (tact & ~majority).sum(),
+            (majority & ~tact).sum(),
+            rows.decision == "ACCEPT",
+        )
         assert (figures["items"], figures["accuracy"]) == (len(rows), right.mean())
         assert figures["votes"]["tact"]["wins"] == wins
-        assert figures["votes"]["tact"]["p_value"] == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+        assert figures["votes"]["tact"]["p_value"] == pytest.approx(
+            stats.binomtest(wins, wins + losses).pvalue
+        )
         assert figures["rescuable"] == (rows.item_id.isin(in_pool) & ~majority).mean()
         assert figures["gate"]["selective_accuracy"] == right[accept].mean()
         assert figures["gate"]["error_capture"] == (~accept)[~right].mean()

@@ -4,8 +4,8 @@ import json
 
 import pandas as pd
 import pytest
-from studies import ROOT, Study
 
+from studies import ROOT, Study
 from tactgate import layout
 
 FIELDS = {"d": "D", "se_null": "se0", "se_jackknife": "se_jackknife", "se": "se", "z": "z"}
@@ -19,7 +19,9 @@ FIELDS |= {name: name for name in ("items", "informative_items", "pairs", "p_bar
 )
 def test_the_papers_figures(shared, tmp_path, name, part):
     folder, suffix = shared / "paper" / name, "" if name == "gsm8k_csqa" else "_bucketed"
-    traces, gold = (pd.read_parquet(folder / f"{n}{suffix}.parquet") for n in ("trajectories", "gold"))
+    traces, gold = (
+        pd.read_parquet(folder / f"{n}{suffix}.parquet") for n in ("trajectories", "gold")
+    )
     if part != "all":
         splits = pd.read_parquet(folder / "splits.parquet")
         traces = traces[traces.item_id.isin(splits.item_id[splits.split == part])]
@@ -43,12 +45,16 @@ def test_gate48_gives_the_published_table(tmp_path):
     assert table.selective_risk[0] == 0.125
     (row,) = table[table.selected].itertuples()
     assert (row.name, row.coverage) == ("P2_AGREEMENT_080", 0.875)
-    assert [row.selective_risk, row.error_capture, row.review_precision] == pytest.approx([1 / 42, 5 / 6, 5 / 6])
+    assert [row.selective_risk, row.error_capture, row.review_precision] == pytest.approx(
+        [1 / 42, 5 / 6, 5 / 6]
+    )
     grid = study.table(layout.RISK_COVERAGE)
     assert (len(grid), set(grid.reviewed)) == (14, {5, 6, 8})
     part = study.json(layout.GATE)["groups"]["multi_step"]
     assert (part["coverage"], part["selective_risk"]) == (0.5, 1 / 6)
-    assert study.table(layout.GATE_ITEMS).query("accept and not correct").item_id.tolist() == ["case-01"]
+    assert study.table(layout.GATE_ITEMS).query("accept and not correct").item_id.tolist() == [
+        "case-01"
+    ]
 
 
 def test_gate48s_slice_under_the_strict_rule(tmp_path):
@@ -64,7 +70,9 @@ def test_a_declared_rule_on_support_catches_the_escaped_case(tmp_path):
 
 
 def test_a_real_set_without_confidence(shared, tmp_path):
-    files = {n: str(shared / "real/mot_date_gpt35" / f"{n}.parquet") for n in ("trajectories", "gold")}
+    files = {
+        n: str(shared / "real/mot_date_gpt35" / f"{n}.parquet") for n in ("trajectories", "gold")
+    }
     study = Study(tmp_path, **files).steps("write_report")
     metrics = study.json(layout.METRICS)
     assert (study.json(layout.GAMMA)["gamma"], metrics["vote"]) == (0, "majority")

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import layout
 
 

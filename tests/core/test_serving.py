@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from studies import ROOT, Study, make_traces, traces_of
 
+from studies import ROOT, Study, make_traces, traces_of
 from tactgate import InputError, Policy, layout
 from tactgate.cli import main
 
@@ -27,17 +27,27 @@ def assert_library_agrees(study, traces):
             group=row.group,
             **({"primary": primary[0]} if primary else {}),
         )
-        ours = [decision.answer, decision.decision, decision.reason, decision.tied, decision.p_correct]
+        ours = [
+            decision.answer,
+            decision.decision,
+            decision.reason,
+            decision.tied,
+            decision.p_correct,
+        ]
         assert ours == [row.answer, row.decision, row.reason, row.tied, row.p_correct]
         assert decision.signals == {signal: row[signal] for signal in decision.signals}
     assert set(decisions.decision) == {"ACCEPT", "REVIEW"}
 
 
-@pytest.mark.parametrize("method", ["majority", "tact", "softmax", "learned", "tact_group", "label_free_group", "semi"])
+@pytest.mark.parametrize(
+    "method", ["majority", "tact", "softmax", "learned", "tact_group", "label_free_group", "semi"]
+)
 def test_the_library_decides_as_the_workflow_does(tmp_path, method):
     traces, gold = make_traces(360, kappa=0.04)
     respelled = np.random.default_rng(0).choice(["{}", "${}.00", " {} "], len(traces))
-    traces["answer"] = [form.format(a) if a == a else None for form, a in zip(respelled, traces.answer, strict=True)]
+    traces["answer"] = [
+        form.format(a) if a == a else None for form, a in zip(respelled, traces.answer, strict=True)
+    ]
     traces["is_primary"] = (traces.sample_index == 0) & (traces.group == "g0")
     traces["text"] = traces.confidence_other.astype(str)
     study = Study(tmp_path, traces, gold, vote={"method": method}).steps("write_report")
@@ -61,7 +71,9 @@ def test_the_library_imports_neither_pandas_nor_snakemake(fitted):
         "print(tactgate.Policy.load(sys.argv[1]).decide(['A', 'a', 'B'], [3, 2, 1]).answer)\n"
         "print({'pandas', 'snakemake', 'pyarrow'} & sys.modules.keys())"
     )
-    output = subprocess.check_output([sys.executable, "-W", "ignore", "-c", program, fitted.results / layout.POLICY])
+    output = subprocess.check_output(
+        [sys.executable, "-W", "ignore", "-c", program, fitted.results / layout.POLICY]
+    )
     assert output.split() == [b"A", b"set()"]
 
 
@@ -82,7 +94,8 @@ def test_loading_checks_the_hash(fitted, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"\x80\x04", "invalid JSON"), (b"[]", "not a policy"), (b'{"format": 2}', "newer")]
+    ("content", "cause"),
+    [(b"\x80\x04", "invalid JSON"), (b"[]", "not a policy"), (b'{"format": 2}', "newer")],
 )
 def test_other_files_are_not_policies(content, cause):
     with pytest.raises(InputError, match=cause):
@@ -116,7 +129,14 @@ def test_odd_calls(fitted):
 
 def apply(fitted, folder, traces, *options):
     traces.to_parquet(folder / "new.parquet")
-    words = ["apply", fitted.results / layout.POLICY, folder / "new.parquet", "-o", folder / "out", *options]
+    words = [
+        "apply",
+        fitted.results / layout.POLICY,
+        folder / "new.parquet",
+        "-o",
+        folder / "out",
+        *options,
+    ]
     code = main(list(map(str, words)))
     return code, json.loads((folder / "out" / "apply.json").read_text())
 
@@ -124,7 +144,9 @@ def apply(fitted, folder, traces, *options):
 def test_apply_repeats_the_workflows_decisions_and_queues_the_riskiest_first(fitted, tmp_path):
     traces, decisions = make_traces(400)[0], fitted.table(layout.DECISIONS)
     new = traces[traces.item_id.isin(decisions.item_id)].rename(columns={"answer": "said"})
-    code, summary = apply(fitted, tmp_path, new.assign(split="production"), "--column", "answer=said")
+    code, summary = apply(
+        fitted, tmp_path, new.assign(split="production"), "--column", "answer=said"
+    )
     assert (code, summary["warnings"]) == (0, [])
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out/decisions.parquet"), decisions)
     queue = pd.read_csv(tmp_path / "out/review_queue.csv")

@@ -3,12 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
-from studies import samples_of
 
+from studies import samples_of
+from tactgate.features import option_features
 from tactgate.fitting.labelled import Labelled
 from tactgate.fitting.logit import fit_conditional_logit, fit_logistic
 from tactgate.fitting.vote import VoteFitter, fit_vote
-from tactgate.features import option_features
 from tactgate.pool import Pool, at
 from tactgate.sweep import simulator
 from tactgate.votes import tally, weigh
@@ -86,10 +86,14 @@ def test_logit_fits_match_scipys_optimiser():
     y, chosen = rng.random(90) < special.expit(x[:, 1]), rng.integers(3, size=30)
 
     def best(loss):
-        return optimize.minimize(lambda w: loss(w) + ridge @ (w - prior) ** 2 / 2, prior, tol=1e-10).x
+        return optimize.minimize(
+            lambda w: loss(w) + ridge @ (w - prior) ** 2 / 2, prior, tol=1e-10
+        ).x
 
     logistic = best(lambda w: -special.log_expit((x @ w) * (2 * y - 1)).sum())
-    conditional = best(lambda w: -special.log_softmax((x @ w).reshape(30, 3), 1)[range(30), chosen].sum())
+    conditional = best(
+        lambda w: -special.log_softmax((x @ w).reshape(30, 3), 1)[range(30), chosen].sum()
+    )
     right = (np.arange(3) == chosen[:, None]).ravel()
     assert fit_logistic(x, y * 1.0, prior, ridge) == pytest.approx(logistic, abs=1e-5)
     fitted = fit_conditional_logit(x, right, np.full(30, 3), prior, ridge)

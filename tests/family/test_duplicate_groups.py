@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+
 from tactgate.fitting.duplicates import duplicate_groups
 
 

@@ -8,6 +8,7 @@ from statistics import NormalDist, fmean, median, pstdev
 import numpy as np
 import pandas as pd
 import pytest
+
 from tactgate.fitting.label_free import METHODS, fit_label_free
 from tactgate.pool import NO_ANSWER, NO_PRIMARY, Samples
 from tactgate.sweep import simulator

@@ -3,6 +3,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+
 from tactgate.sweep import baselines
 from tactgate.sweep.simulator import plain, simulate
 from tactgate.votes import tact_weights, tally

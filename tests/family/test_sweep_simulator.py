@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from tactgate.sweep import simulator
 from tactgate.sweep.simulator import plain, simulate
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 from tactgate.sweep import cells, study, tables
 from tactgate.sweep.comparison import compare
 from tactgate.sweep.published import PUBLISHED

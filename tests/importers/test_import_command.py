@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 import yaml
+
 from tactgate.errors import InputError
 from tactgate.importers import command, study, trajectories
 

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
+
 from tactgate.answers import read_answer
 from tactgate.importers import command
 

@@ -9,6 +9,7 @@ import zlib
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from tactgate.errors import InputError
 from tactgate.importers import batch, hf_wide, inspect_log, jsonfiles, lm_eval
 from tactgate.importers.records import Confidence, Source, from_logprobs

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 import pytest
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import InputError
 from tactgate.config import check_config, read_config
 
@@ -39,13 +39,21 @@ def refused(study, *parts):
         (lambda t: t.assign(sample_index=t.sample_index.replace(2, None)), ["some rows only"]),
         (lambda t: t.assign(item_id=t.item_id.replace("q0", None)), ["row(s) 1, ", "no item_id"]),
         (lambda t: t.assign(item_id=2.0**60), ["too large to be exact"]),
-        (lambda t: t.assign(ANSWER=t.answer).rename(columns={"answer": "Answer"}), ["several columns"]),
+        (
+            lambda t: t.assign(ANSWER=t.answer).rename(columns={"answer": "Answer"}),
+            ["several columns"],
+        ),
         (lambda t: t.assign(answer="x" * 10_001), ["over 10,000 characters", "'q0'"]),
         (lambda t: t.assign(item_id="x" * 1_001), ["over 1,000 characters"]),
-        (lambda t: pd.DataFrame({"item_id": "q1", "answer": ["1"] * 100_001}), ["over 100,000 samples"]),
+        (
+            lambda t: pd.DataFrame({"item_id": "q1", "answer": ["1"] * 100_001}),
+            ["over 100,000 samples"],
+        ),
         (lambda t: t.assign(**{f"confidence_{n}": 1 for n in range(64)}), ["the limit is 64"]),
         (
-            lambda t: pd.DataFrame({"item_id": ["q1"], "answer": [["1", "2"]], "confidence": [[1]]}),
+            lambda t: pd.DataFrame(
+                {"item_id": ["q1"], "answer": [["1", "2"]], "confidence": [[1]]}
+            ),
             ["shorter than the others", "'q1'"],
         ),
     ],
@@ -70,7 +78,11 @@ def test_bad_trajectories(tmp_path, change, parts):
         ("t.csv", "item_id,answer\na,é\n".encode("cp1252"), "not valid UTF-8"),
         ("t.csv", "item_id,answer\na,1\n".encode("utf-16"), "not valid UTF-8"),
         ("t.csv", b"item_id,answer\na,\"['1', '2']\"\n", "a list in column 'answer'"),
-        ("t.jsonl", b'{"item_id": 1, "answer": 2}\n{"item_id": 1, "ans', "line 2 is not valid JSON"),
+        (
+            "t.jsonl",
+            b'{"item_id": 1, "answer": 2}\n{"item_id": 1, "ans',
+            "line 2 is not valid JSON",
+        ),
         ("t.jsonl", b'[{"item_id": 1}]', "line 1 is not a JSON object"),
         ("t.jsonl", b'{"item_id": 1, "answer": [[1]]}', "is nested"),
         ("t.jsonl", b"[" * 200_000, "nested too deeply"),
@@ -104,7 +116,9 @@ def test_a_named_column_must_exist(tmp_path):
 
 
 def test_splitting_by_group_needs_groups(tmp_path):
-    refused(Study(tmp_path, TRACES.drop(columns="group"), GOLD, split={"by": "group"}), "no 'group'")
+    refused(
+        Study(tmp_path, TRACES.drop(columns="group"), GOLD, split={"by": "group"}), "no 'group'"
+    )
 
 
 FILES = "trajectories: t.csv\ngold: g.csv\n"
@@ -115,15 +129,24 @@ FILES = "trajectories: t.csv\ngold: g.csv\n"
     [
         ("", "must hold settings"),
         ("trajectories: t.csv", "'gold' is missing"),
-        (FILES + "gate: {min_error_captur: 1}", "'gate.min_error_captur'; did you mean 'min_error_capture'"),
+        (
+            FILES + "gate: {min_error_captur: 1}",
+            "'gate.min_error_captur'; did you mean 'min_error_capture'",
+        ),
         (FILES + "gate: {max_risk: 5%}", "such as 0.05"),
         (FILES + "gate: {max_risk: .nan}", "such as 0.05"),
         (FILES + "gate: {max_risk: 0.1, max_review: 0.1}", "one objective"),
         (FILES + "gate: {confidence: 0.95}", "goes with gate.max_risk"),
-        (FILES + "gate: {candidates: [{name: a, review_if: [{signal: gold, below: 1}]}]}", "'gold' is not one of"),
+        (
+            FILES + "gate: {candidates: [{name: a, review_if: [{signal: gold, below: 1}]}]}",
+            "'gold' is not one of",
+        ),
         (FILES + "columns: {question: item_id}", "ours: yours"),
         (FILES + "answers: {pattern: '('}", "not a regular expression"),
-        ("trajectories: t.csv\ngold: ./t.csv\ncolumns: {gold: Answer}", "both the gold and the sampled"),
+        (
+            "trajectories: t.csv\ngold: ./t.csv\ncolumns: {gold: Answer}",
+            "both the gold and the sampled",
+        ),
         (FILES + "shards: 0", "from 1 to 512"),
         (FILES + "gold: h.csv", "line 3 sets 'gold' a second time"),
         (FILES + "split:\n\tseed: 1", "not valid YAML"),
@@ -139,8 +162,14 @@ def test_bad_configs(tmp_path, text, cause):
 
 
 def test_a_config_as_people_type_it(tmp_path):
-    text = "\ufeff" + FILES + "gate:\n  max_risk: 5e-2\nvote:\nanswers: {kind: Number}\nshards: '3'\n"
+    text = (
+        "\ufeff" + FILES + "gate:\n  max_risk: 5e-2\nvote:\nanswers: {kind: Number}\nshards: '3'\n"
+    )
     (tmp_path / "config.yaml").write_bytes(text.replace("\n", "\r\n").encode())
     config = check_config(read_config(tmp_path / "config.yaml"))
-    assert (config["gate"]["max_risk"], config["answers"]["kind"], config["shards"]) == (0.05, "number", 3)
+    assert (config["gate"]["max_risk"], config["answers"]["kind"], config["shards"]) == (
+        0.05,
+        "number",
+        3,
+    )
     assert check_config(config) == config

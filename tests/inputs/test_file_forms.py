@@ -4,8 +4,8 @@ import json
 
 import pandas as pd
 import pytest
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import layout
 
 TRACES, GOLD = make_traces(40)
@@ -68,7 +68,10 @@ def test_text_files(clean, tmp_path, name):
     ],
 )
 def test_column_types(clean, tmp_path, change):
-    assert Study(tmp_path, change(TRACES), GOLD.astype({"gold": int})).steps().digests(*RESULTS) == clean
+    assert (
+        Study(tmp_path, change(TRACES), GOLD.astype({"gold": int})).steps().digests(*RESULTS)
+        == clean
+    )
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl", "csv"])
@@ -82,7 +85,9 @@ def test_one_row_an_item_with_the_users_names(clean, tmp_path, suffix):
     elif suffix == "jsonl":
         path.write_text(jsonl(wide))
     else:
-        path.write_text(csv(wide.map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell)))
+        path.write_text(
+            csv(wide.map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell))
+        )
     study = Study(tmp_path, trajectories=path.name, gold=path.name, columns=columns)
     assert study.steps().digests(*RESULTS) == clean
 
@@ -91,7 +96,9 @@ def test_an_item_spread_over_files_of_several_formats(clean, tmp_path):
     TRACES[0::3].to_parquet(tmp_path / "part0.parquet")
     TRACES[1::3].to_parquet(tmp_path / "part1.parquet")
     (tmp_path / "rest[1].csv").write_text(csv(TRACES[2::3].drop(columns="group")))
-    study = Study(tmp_path, None, GOLD, trajectories=["part*.parquet", "./part0.parquet", "rest[1].csv"])
+    study = Study(
+        tmp_path, None, GOLD, trajectories=["part*.parquet", "./part0.parquet", "rest[1].csv"]
+    )
     assert study.steps().digests(*RESULTS) == clean
 
 
@@ -109,5 +116,7 @@ def test_answers_stay_as_typed(tmp_path, name):
 def test_a_gold_column_called_answer_is_not_taken_for_the_samples(clean, tmp_path):
     table = TRACES.assign(said="The answer is " + TRACES.answer).drop(columns="answer")
     table = table.merge(GOLD.rename(columns={"gold": "answer"}))
-    study = Study(tmp_path, table, gold="traces.parquet", columns={"text": "said", "gold": "answer"})
+    study = Study(
+        tmp_path, table, gold="traces.parquet", columns={"text": "said", "gold": "answer"}
+    )
     assert study.steps().digests(*RESULTS) == clean

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from studies import Study, gold_of, make_traces, traces_of
 
+from studies import Study, gold_of, make_traces, traces_of
 from tactgate import layout
 from tactgate.files.cells import as_number
 
@@ -43,21 +43,43 @@ def test_equal_answers(tmp_path, kind, answers, gold, shipped, agreement):
 
 
 def test_ties_failures_and_missing_gold(tmp_path):
-    items = {"tie": list("6556"), "eit": list("5665"), "failed": [None, None], "no gold": ["1", "1"]}
+    items = {
+        "tie": list("6556"),
+        "eit": list("5665"),
+        "failed": [None, None],
+        "no gold": ["1", "1"],
+    }
     gold = gold_of({"dev": "1", "tie": "5", "eit": "6", "failed": "2"})
     study, rows = scored(tmp_path, traces_of(items), gold)
-    assert rows.loc[["tie", "eit"], ["answer", "tied", "margin"]].to_numpy().tolist() == [["5", True, 0]] * 2
-    assert rows.loc["failed", ["answer", "decision", "agreement", "correct"]].tolist() == [None, "REVIEW", 0, False]
+    assert (
+        rows.loc[["tie", "eit"], ["answer", "tied", "margin"]].to_numpy().tolist()
+        == [["5", True, 0]] * 2
+    )
+    assert rows.loc["failed", ["answer", "decision", "agreement", "correct"]].tolist() == [
+        None,
+        "REVIEW",
+        0,
+        False,
+    ]
     assert rows.loc["no gold", ["answer", "correct"]].tolist() == ["1", None]
     metrics = study.json(layout.METRICS)
     assert (metrics["items"], metrics["without_gold"], metrics["accuracy"]) == (3, 1, 1 / 3)
 
 
 def test_answers_and_confidences_come_from_text(tmp_path):
-    texts = ["The answer is 24. Confidence: 90%", "#### 24", "So the answer is 12", "I cannot help with that."]
-    traces = pd.DataFrame({"item_id": "x", "text": texts, "finish_reason": ["stop", None, "LENGTH", "stop"]})
+    texts = [
+        "The answer is 24. Confidence: 90%",
+        "#### 24",
+        "So the answer is 12",
+        "I cannot help with that.",
+    ]
+    traces = pd.DataFrame(
+        {"item_id": "x", "text": texts, "finish_reason": ["stop", None, "LENGTH", "stop"]}
+    )
     traces = pd.concat([traces.assign(split="test"), traces.assign(item_id="dev", split="Dev")])
-    study = Study(tmp_path, traces, gold_of({"dev": "24", "x": "24"}), answers={"stated_confidence": True})
+    study = Study(
+        tmp_path, traces, gold_of({"dev": "24", "x": "24"}), answers={"stated_confidence": True}
+    )
     (row,) = study.steps().table(layout.SCORED).itertuples()
     assert (row.answer, row.agreement, row.confidence) == ("24", 0.5, 0.9)
 
@@ -69,21 +91,33 @@ def test_several_accepted_answers(tmp_path, name):
     gold.explode("gold").to_csv(tmp_path / "rows.csv")
     gold.assign(gold=gold.gold.astype(str).str.replace("'", '"')).to_csv(tmp_path / "gold.csv")
     traces = pd.concat([DEV, traces_of({"x": ["new york"], "y": ["York"]}).assign(split="test")])
-    assert Study(tmp_path, traces, gold, gold=name).steps().table(layout.SCORED).correct.tolist() == [True, False]
+    assert Study(tmp_path, traces, gold, gold=name).steps().table(
+        layout.SCORED
+    ).correct.tolist() == [True, False]
 
 
 def test_verdicts_give_the_same_result_as_gold(tmp_path):
     traces, gold = make_traces(60)
     verdicts = traces.merge(gold).assign(correct=lambda t: t.answer == t.gold)
     by_gold = Study(tmp_path / "gold", traces, gold).steps()
-    judged = Study(tmp_path / "judge", traces, verdicts[["item_id", "sample_index", "correct"]]).steps()
-    assert judged.digests(layout.POLICY, layout.METRICS) == by_gold.digests(layout.POLICY, layout.METRICS)
+    judged = Study(
+        tmp_path / "judge", traces, verdicts[["item_id", "sample_index", "correct"]]
+    ).steps()
+    assert judged.digests(layout.POLICY, layout.METRICS) == by_gold.digests(
+        layout.POLICY, layout.METRICS
+    )
 
 
 def test_conflicting_verdicts_leave_one_answer_and_are_reported(tmp_path):
     traces = traces_of({"x": ["7", "7.0", "7", "8"], "unjudged": ["1", "2"]})
-    rows = [("dev", n, n < 2) for n in range(3)] + [("x", n, n < 2) for n in range(4)] + [("unjudged", 1, False)]
-    study, table = scored(tmp_path, traces, pd.DataFrame(rows, columns=["item_id", "sample_index", "correct"]))
+    rows = (
+        [("dev", n, n < 2) for n in range(3)]
+        + [("x", n, n < 2) for n in range(4)]
+        + [("unjudged", 1, False)]
+    )
+    study, table = scored(
+        tmp_path, traces, pd.DataFrame(rows, columns=["item_id", "sample_index", "correct"])
+    )
     assert table.loc["x", ["agreement", "correct"]].tolist() == [0.75, True]
     assert table.correct["unjudged"] is None
     assert "'x'" in study.json(layout.REVEAL)["warnings"][1]
@@ -92,13 +126,27 @@ def test_conflicting_verdicts_leave_one_answer_and_are_reported(tmp_path):
 @pytest.mark.parametrize("ids", [["7", "8"], [7.0, 8.0], ["7.0", " 8"]])
 def test_ids_join_across_types(tmp_path, ids):
     traces = traces_of({7: ["a", "a"], 8: ["b", "b"]})
-    study = Study(tmp_path, traces, pd.DataFrame({"item_id": ids, "gold": ["a", "b"]}), split={"dev_fraction": 1})
-    assert study.steps("pool_discrimination").table(layout.DISCRIMINATION).samples_right.tolist() == [2, 2]
+    study = Study(
+        tmp_path,
+        traces,
+        pd.DataFrame({"item_id": ids, "gold": ["a", "b"]}),
+        split={"dev_fraction": 1},
+    )
+    assert study.steps("pool_discrimination").table(
+        layout.DISCRIMINATION
+    ).samples_right.tolist() == [2, 2]
 
 
 def test_confidence_is_read_as_people_write_it():
     cells = ["85%", "0,85", " 85 % ", "−0.5", "1e-3", "", "NaN", "-Infinity", "n/a"]
-    assert as_number("c", pa.array(cells)).to_pylist() == [0.85, 0.85, 0.85, -0.5, 0.001, *[None] * 4]
+    assert as_number("c", pa.array(cells)).to_pylist() == [
+        0.85,
+        0.85,
+        0.85,
+        -0.5,
+        0.001,
+        *[None] * 4,
+    ]
 
 
 def test_missing_confidences_are_counted_and_all_tied_says_why(tmp_path):
@@ -117,10 +165,16 @@ def test_missing_confidences_are_counted_and_all_tied_says_why(tmp_path):
         (lambda t, g: (t, g), None),
         (lambda t, g: (t.assign(text=t.item_id + " because" * 20), g), "not independent"),
         (lambda t, g: (t.assign(text=t.sample_index.astype(str) + " because" * 20), g), None),
-        (lambda t, g: (t.assign(answer=t.answer + " apples"), g.assign(gold=g.gold + " apples")), "kind to number"),
+        (
+            lambda t, g: (t.assign(answer=t.answer + " apples"), g.assign(gold=g.gold + " apples")),
+            "kind to number",
+        ),
         (lambda t, g: (t, g.assign(gold=np.roll(g.gold, 1))), "misaligned"),
         (
-            lambda t, g: (t.assign(answer=t.answer.astype(float) % 3), g.assign(gold=np.roll(g.gold.astype(int) % 3, 1))),
+            lambda t, g: (
+                t.assign(answer=t.answer.astype(float) % 3),
+                g.assign(gold=np.roll(g.gold.astype(int) % 3, 1)),
+            ),
             "misaligned",
         ),
     ],

@@ -5,8 +5,8 @@ import subprocess
 
 import pandas as pd
 import pytest
-from studies import ROOT
 
+from studies import ROOT
 from tactgate import layout
 from tactgate.audit.checks import audit
 from tactgate.cli import main
@@ -42,11 +42,15 @@ def forge_records(results):
 def test_a_copy_of_the_results_alone_passes(reference, tmp_path, capsys):
     copy = shutil.copytree(reference.results, tmp_path / "copy")
     assert main(["audit", str(copy), "--json"]) == 0
-    checks = {check["name"]: check["status"] for check in json.loads(capsys.readouterr().out)["checks"]}
+    checks = {
+        check["name"]: check["status"] for check in json.loads(capsys.readouterr().out)["checks"]
+    }
     assert checks.pop("ledger") == "skip"
     assert list(checks.values()) == ["ok"] * 12
     for name in (layout.POLICY_HASH, layout.DECISIONS_HASH):
-        subprocess.run(["sha256sum", "-c", (copy / name).name], cwd=(copy / name).parent, check=True)
+        subprocess.run(
+            ["sha256sum", "-c", (copy / name).name], cwd=(copy / name).parent, check=True
+        )
 
 
 def test_results_and_a_ledger_of_format_1_still_pass():
@@ -66,7 +70,9 @@ def test_damage_to_any_one_file_is_named(finished, damage):
 
 def edit_policy(results):
     policy = results / layout.POLICY
-    policy.write_text(policy.read_text().replace('"min_error_capture":0.8', '"min_error_capture":0.7'))
+    policy.write_text(
+        policy.read_text().replace('"min_error_capture":0.8', '"min_error_capture":0.7')
+    )
     (results / layout.POLICY_HASH).write_text(checksum_line(file_digest(policy), layout.POLICY))
 
 

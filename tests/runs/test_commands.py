@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from studies import ROOT, Study
 
+from studies import ROOT, Study
 from tactgate import layout
 from tactgate.cli import main
 from tactgate.config import check_config, read_config
@@ -19,7 +19,9 @@ def test_the_starter_config_shows_the_real_defaults_and_is_never_overwritten(tmp
     text = (path := tmp_path / "config.yaml").read_text()
     uncommented = yaml.safe_load(re.sub(r"^# (?=(?:  )?[a-z_]+:)", "", text, flags=re.M))
     assert len(uncommented) == 9
-    assert check_config(uncommented | {"columns": {}, "ledger": None}) == check_config(read_config(path))
+    assert check_config(uncommented | {"columns": {}, "ledger": None}) == check_config(
+        read_config(path)
+    )
     assert main(["init", str(tmp_path), "--demo"]) == 2
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], text)
 
@@ -61,7 +63,9 @@ for script in sys.argv[1:]:
     runpy.run_path(script)
     print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("tactgate")), sep="|")
 """
-    lines = subprocess.check_output([sys.executable, "-c", program, *map(script, layout.OUTPUTS)], text=True)
+    lines = subprocess.check_output(
+        [sys.executable, "-c", program, *map(script, layout.OUTPUTS)], text=True
+    )
     for rule, line in zip(layout.OUTPUTS, lines.splitlines(), strict=True):
         assert set(map(Path, line.split("|"))) <= code_files(rule), rule
     assert ROOT / "workflow/tactgate/report/templates/style.css" in code_files("write_report")

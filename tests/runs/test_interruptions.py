@@ -7,15 +7,17 @@ import subprocess
 import time
 
 import pytest
-from studies import RULES, TACTGATE, Study, make_traces
 
+from studies import RULES, TACTGATE, Study, make_traces
 from tactgate import layout
 from tactgate.audit.checks import audit
 
 
 def start(study):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen([*TACTGATE, "run", "-c2"], cwd=study.folder, start_new_session=True, **quiet)
+    return subprocess.Popen(
+        [*TACTGATE, "run", "-c2"], cwd=study.folder, start_new_session=True, **quiet
+    )
 
 
 def kill_at(study, seed):
@@ -32,11 +34,7 @@ def kill_at(study, seed):
 
 
 def assert_clean(study, reference):
-    ours, theirs = study.digests(), reference.digests()
-    assert ours.keys() == theirs.keys()
-    # A step that was killed after writing to the ledger writes again, and later receipts show it.
-    receipts = {layout.record_name(rule) for rule in ("freeze_policy", "seal_decisions", "reveal_gold")}
-    assert {name for name in ours if ours[name] != theirs[name]} <= receipts
+    assert study.digests() == reference.digests()
     assert {check.status for check in audit(study.results)} == {"ok"}
 
 

@@ -2,8 +2,8 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from studies import Study, make_traces
 
+from studies import Study, make_traces
 from tactgate import InputError, layout
 from tactgate.provenance.ledger import Ledger
 
@@ -83,5 +83,7 @@ def test_snakemake_cannot_delete_the_ledger(finished):
 def test_simultaneous_appends_all_land(tmp_path):
     ledger = Ledger(tmp_path / "ledger")
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda n: ledger.append({"event": "freeze", "policy_sha256": n}), range(20)))
+        list(
+            threads.map(lambda n: ledger.append({"event": "freeze", "policy_sha256": n}), range(20))
+        )
     assert sorted(entry["policy_sha256"] for entry in ledger.entries()) == list(range(20))

@@ -7,8 +7,8 @@ import sys
 
 import pandas as pd
 import pytest
-from studies import DEV_RULES, HOLDOUT_RULES, ROOT, RULES, Study, make_traces
 
+from studies import DEV_RULES, HOLDOUT_RULES, ROOT, RULES, Study, make_traces
 from tactgate import layout
 
 AFTER_FREEZE = {"freeze_policy", *HOLDOUT_RULES, "write_report"}
@@ -30,7 +30,7 @@ DOWNSTREAM = {
 QUICK = ("pool_discrimination", "vary_samples", "reveal_gold")
 # What names the ledger's entries or its verdict, or the digest of something that does.
 REMEMBERED = {layout.REVEAL, layout.METRICS, layout.REPORT}
-REMEMBERED |= {layout.record_name(rule) for rule in AFTER_FREEZE}
+REMEMBERED |= {layout.record_name(rule) for rule in ["take_dev_gold", *AFTER_FREEZE]}
 
 
 def assert_like_a_fresh_run(study, tmp_path):
@@ -113,7 +113,8 @@ def test_an_edited_module(finished, reference, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "rule", [rule if rule in QUICK else pytest.param(rule, marks=pytest.mark.long) for rule in RULES]
+    "rule",
+    [rule if rule in QUICK else pytest.param(rule, marks=pytest.mark.long) for rule in RULES],
 )
 def test_forcerun(finished, reference, rule):
     assert finished.run("all", "--forcerun", rule).rules == DOWNSTREAM[rule]
@@ -122,13 +123,20 @@ def test_forcerun(finished, reference, rule):
 
 def test_the_records_name_the_inputs_that_the_rules_declare(reference):
     command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-n", "--forceall"]
-    plan = subprocess.check_output(command, cwd=reference.folder, text=True, stderr=subprocess.STDOUT)
+    plan = subprocess.check_output(
+        command, cwd=reference.folder, text=True, stderr=subprocess.STDOUT
+    )
     for rule in RULES:
         block = plan.partition(f"rule {rule}:\n")[2].splitlines()
         inputs, outputs = (line.partition(": ")[2].replace(" (update)", "") for line in block[:2])
-        name = layout.record_name(layout.job_name(rule, "000" if rule in layout.SHARDED_RULES else None))
+        name = layout.record_name(
+            layout.job_name(rule, "000" if rule in layout.SHARDED_RULES else None)
+        )
         record = reference.json(name)
-        assert {*inputs.split(", ")} == {*record["sources"], *(f"results/{n}" for n in record["inputs"])}
+        assert {*inputs.split(", ")} == {
+            *record["sources"],
+            *(f"results/{n}" for n in record["inputs"]),
+        }
         assert {*outputs.split(", ")} == {f"results/{n}" for n in [*record["outputs"], name]}
 
 
@@ -137,24 +145,36 @@ def test_an_edited_artifact_is_refused_and_never_laundered(finished, reference):
     path.write_text(path.read_text().replace('"d": 0', '"d": -0', 1))
     done = finished.run(check=False)
     assert f"{layout.POOLED}: it no longer matches" in done.stderr.splitlines()[-1]
-    assert finished.digests(layout.GAMMA, layout.POLICY) == reference.digests(layout.GAMMA, layout.POLICY)
+    assert finished.digests(layout.GAMMA, layout.POLICY) == reference.digests(
+        layout.GAMMA, layout.POLICY
+    )
 
 
 def test_bad_input_leaves_the_results_as_they_were(finished, reference):
     make_traces()[0].drop(columns="answer").to_parquet(finished.folder / "traces.parquet")
     last = finished.run(check=False).stderr.splitlines()[-1]
     assert last.startswith("tactgate: error: traces.parquet: no 'answer' column")
-    assert "absent.csv: no such file" in finished.configure(gold="absent.csv").run(check=False).stderr
-    assert "config.yaml: unknown setting 'gates'" in finished.configure(gates=1).run(check=False).stderr
+    assert (
+        "absent.csv: no such file" in finished.configure(gold="absent.csv").run(check=False).stderr
+    )
+    assert (
+        "config.yaml: unknown setting 'gates'"
+        in finished.configure(gates=1).run(check=False).stderr
+    )
     assert finished.digests() == reference.digests()
 
 
 def test_as_a_module_of_a_workflow_that_makes_the_traces(reference, tmp_path):
+    config = {
+        "trajectories": "made.parquet",
+        "gold": str(reference.folder / "gold.parquet"),
+        "shards": 3,
+    }
     (tmp_path / "Snakefile").write_text(
         f"""
 module gate:
     snakefile: {str(ROOT / "Snakefile")!r}
-    config: {{"trajectories": "made.parquet", "gold": {str(reference.folder / "gold.parquet")!r}, "shards": 3}}
+    config: {config!r}
     prefix: "inner"
 
 use rule * from gate as gate_*
@@ -172,6 +192,11 @@ rule publish:
     )
     command = [sys.executable, "-m", "snakemake", "--cores", "1"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert (tmp_path / "published.json").read_bytes() == (reference.results / layout.METRICS).read_bytes()
+    assert (tmp_path / "published.json").read_bytes() == (
+        reference.results / layout.METRICS
+    ).read_bytes()
     assert (tmp_path / "inner/results.ledger").exists()
-    assert "Nothing to be done" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert (
+        "Nothing to be done"
+        in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    )

@@ -3,8 +3,8 @@
 import shutil
 
 import pandas as pd
-from studies import HOLDOUT_RULES, Study, make_traces
 
+from studies import HOLDOUT_RULES, Study, make_traces
 from tactgate import layout
 
 

@@ -1,7 +1,5 @@
-"""
-Reads:  prepared/dev/ and the user's dev gold
-Writes: dev/, from per-item discrimination to the selected gate
-"""
+# Reads:  prepared/dev/ and the user's dev gold
+# Writes: dev/, from per-item discrimination to the selected gate
 
 
 rule take_dev_gold:
@@ -134,7 +132,17 @@ rule estimate_label_free:
         mem_mb=2500,
     params:
         command=study.command("estimate_label_free"),
-        spec=study.spec("estimate_label_free", "trajectories", "columns", "answers", "split", "fit", "shards", "vote", "certify"),
+        spec=study.spec(
+            "estimate_label_free",
+            "trajectories",
+            "columns",
+            "answers",
+            "split",
+            "fit",
+            "shards",
+            "vote",
+            "certify",
+        ),
     shell:
         RUN
 

@@ -1,7 +1,5 @@
-"""
-Reads:  dev/, or the frozen policy of another study that the config names
-Writes: frozen/
-"""
+# Reads:  dev/, or the frozen policy of another study that the config names
+# Writes: frozen/
 
 
 if study.fits:

@@ -1,7 +1,5 @@
-"""
-Reads:  prepared/holdout/, frozen/ and, once the decisions are sealed, the user's holdout gold
-Writes: holdout/
-"""
+# Reads:  prepared/holdout/, frozen/ and, once the decisions are sealed, the user's holdout gold
+# Writes: holdout/
 
 
 rule decide_holdout:

@@ -1,7 +1,5 @@
-"""
-Reads:  the user's trajectories
-Writes: prepared/, with the items of each split in shards
-"""
+# Reads:  the user's trajectories
+# Writes: prepared/, with the items of each split in shards
 
 
 rule prepare_samples:

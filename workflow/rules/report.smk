@@ -1,7 +1,5 @@
-"""
-Reads:  the artifacts of every stage that the inputs allow, and none of the user's files
-Writes: report.html, or dev/report.html for the dev target
-"""
+# Reads:  the artifacts of every stage that the inputs allow, and none of the user's files
+# Writes: report.html, or dev/report.html for the dev target
 
 
 rule write_report:

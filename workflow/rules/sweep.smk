@@ -1,7 +1,5 @@
-"""
-Reads:  nothing; the items are simulated
-Writes: sweep/
-"""
+# Reads:  nothing; the items are simulated
+# Writes: sweep/
 
 from tactgate.sweep import PARTS
 

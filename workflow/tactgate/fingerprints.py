@@ -1,4 +1,4 @@
-"""Stable 64-bit hashes of item ids. They order, shard and split items, so they must never change."""
+"""Stable 64-bit hashes of item ids. They order, shard and split items, so they never change."""
 
 import numpy as np
 import pyarrow as pa

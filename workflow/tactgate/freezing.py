@@ -1,9 +1,9 @@
 """Assemble the dev artifacts into a policy's canonical bytes (RFC 8785)."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-import json
 
 import pyarrow as pa
 import rfc8785

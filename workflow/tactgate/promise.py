@@ -35,7 +35,7 @@ def detectable_gain(differing: int, items: int) -> float | None:
 def outlook(decisions: pa.Table, policy: Mapping[str, Any]) -> dict[str, Any]:
     """How large a gain over majority these decisions could show, from their differences alone."""
     items, majority = len(decisions), decisions["answer_majority"]
-    votes = {}
+    votes: dict[str, dict[str, Any]] = {}
     for name in decisions.column_names:
         if name.startswith("answer_") and name != "answer_majority":
             differing = int(flags(pc.not_equal(decisions[name], majority)).sum())

@@ -1,23 +1,13 @@
-"""What the Snakefile needs from a config: paths, each rule's settings, and what must rerun.
+"""What the Snakefile needs from a config: each rule's files, command and settings."""
 
-Snakemake judges staleness by modification times and by `.snakemake`, and both can mislead: new
-content with an old time, a touched file, a copied folder. So `_plan` overrules it: times are
-ignored, and the jobs whose provenance records no longer hold are forced.
-"""
-
-import atexit
-import contextlib
-import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from snakemake.io import local
 from snakemake.ioflags import update
-from snakemake_interface_storage_plugins.io import Mtime
 
 from tactgate import layout
 from tactgate.config import (
@@ -27,33 +17,21 @@ from tactgate.config import (
     gold_files,
     read_config,
 )
-from tactgate.errors import ERROR_PREFIX, InputError, naming
+from tactgate.errors import InputError, naming
 from tactgate.files.paths import Patterns, all_present, count_shards, expand
 from tactgate.installation import script
 from tactgate.provenance.digests import code_digest, compact_json
-from tactgate.provenance.freshness import Digests, Freshness
-from tactgate.summary import failure_lines, summary_lines
-from tactgate.sweep import PARTS as SWEEP_PARTS
+from tactgate.supervision import Supervisor, plain_errors
 
 Lazy = Callable[..., Any]
-
-
-@contextlib.contextmanager
-def _plain_errors() -> Iterator[None]:
-    """Snakemake would print a traceback for anything but an exit."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        sys.exit(f"{ERROR_PREFIX}{error}")
 
 
 class Study:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._workflow = workflow
         self._specs: dict[str, Callable[[], dict[str, Any]]] = {}
-        self._digests = Digests()
-        self._planned = False
-        with _plain_errors():
+        self._supervisor: Supervisor | None = None
+        with plain_errors():
             files = workflow.configfiles if workflow.modifier.is_main_snakefile() else []
             for file in map(Path, files):
                 read_config(file)  # stricter than Snakemake's reader, which allows repeated keys
@@ -157,7 +135,7 @@ class Study:
         """The user's `trajectories`, or a split's `gold`, as inputs."""
 
         def inputs(wildcards: Any) -> list[str]:
-            with _plain_errors():
+            with plain_errors():
                 if split == "holdout":
                     self._require("score")
                 patterns = self.gold(split) if split else self.config[setting]
@@ -171,7 +149,7 @@ class Study:
         """The artifacts that stand for a stage and all before it; by default the furthest one."""
 
         def inputs(wildcards: Any) -> list[str]:
-            with _plain_errors():
+            with plain_errors():
                 self._require(stage or self.stage)
             return self.read(*layout.stage_artifacts(stage or self.stage, self.fits))(wildcards)
 
@@ -183,7 +161,12 @@ class Study:
         return lambda wildcards: samples(wildcards) if self.stage == "score" else []
 
     def _as_inputs(self, paths: Iterable[Path]) -> list[str]:
-        self._plan()
+        if self._supervisor is None and self._workflow.is_main_process:
+            # The first input that Snakemake asks for: every rule is declared, and the DAG is begun.
+            specs = {rule: current() for rule, current in self._specs.items()}
+            awaited = gold_files(self.config, "holdout")
+            self._supervisor = Supervisor(self._workflow, self.results, specs, self.stage, awaited)
+            self._supervisor.begin(self.shards)
         return [local(str(path)) for path in paths]
 
     def command(self, rule: str) -> Lazy:
@@ -216,57 +199,3 @@ class Study:
             case "label_free" | "fits" | "stage":
                 return getattr(self, name)
         return self.config[name]
-
-    # Before and after the run.
-
-    def _freshness(self) -> Freshness:
-        specs = {rule: current() for rule, current in self._specs.items()}
-        return Freshness(self.results, specs.get, self._digests)
-
-    def _plan(self) -> None:
-        """Force the stale jobs. This runs once, as Snakemake starts to build its DAG."""
-        workflow = self._workflow
-        if self._planned or not workflow.is_main_process:
-            return
-        self._planned = True
-        with _plain_errors():
-            if workflow.executor_plugin is not None and not workflow.dryrun:
-                self._take_turn()
-                # Unlike `onsuccess`, this also runs under `module` and with nothing to be done.
-                atexit.register(self._finish, Path.cwd())
-            current = self._freshness().current
-        for rule in self._specs:
-            shards = SWEEP_PARTS if rule == "simulate_cells" else self.shards
-            for shard in shards if rule in layout.SHARDED_RULES else [None]:
-                job = layout.job_name(rule, shard)
-                record = str(self.results / layout.record_name(job))
-                # Snakemake compares no times for a job whose oldest output has time 0. `ancient`
-                # inputs would do that too, but would also keep a rerun from reaching downstream.
-                workflow.iocache.mtime[record] = Mtime(local=0)
-                if job not in current:
-                    workflow.dag.forcefiles.add(record)
-
-    def _take_turn(self) -> None:
-        """One run at a time in a results folder. The system frees this lock even after a kill."""
-        self._lock = FileLock(self.results / layout.LOGS / "run.lock")
-        try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            print(f"tactgate: waiting for another run in {self.results}", file=sys.stderr)
-            self._lock.acquire()
-        shutil.rmtree(self.results / layout.SCRATCH, ignore_errors=True)
-
-    def _finish(self, workdir: Path) -> None:
-        if self._workflow.scheduler is None:
-            return
-        with contextlib.chdir(workdir), _plain_errors():
-            shutil.rmtree(self.results / layout.SCRATCH, ignore_errors=True)
-            if unfinished := list(self._workflow.dag.needrun_jobs()):
-                logs = [Path(log) for job in unfinished for log in job.log]
-                since = self._workflow.start_time.timestamp()
-                print(*failure_lines(logs, since), sep="\n", file=sys.stderr)
-                return
-            freshness = self._freshness()
-            moved = freshness.retire_superseded()
-            waiting = gold_files(self.config, "holdout") if self.stage == "decide" else None
-            print(*summary_lines(freshness, self.stage, waiting, moved), sep="\n")

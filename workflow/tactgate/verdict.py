@@ -87,10 +87,8 @@ def gate_finding(chosen: Json) -> str:
 
 
 def accuracy_finding(metrics: Json) -> str:
-    sentence = (
-        f"Shipped answers are right on {measured(metrics['accuracy'], metrics['accuracy_interval'])} "
-        f"of {metrics['items']:,} items."
-    )
+    accuracy = measured(metrics["accuracy"], metrics["accuracy_interval"])
+    sentence = f"Shipped answers are right on {accuracy} of {metrics['items']:,} items."
     method = metrics["vote"] if metrics["vote"] != "majority" else "tact"
     vote, majority = metrics["votes"][method], metrics["votes"]["majority"]
     if vote["p_value"] >= 0.05:
@@ -99,7 +97,7 @@ def accuracy_finding(metrics: Json) -> str:
         outcome = f"The {method} vote is {'better' if vote['gain'] > 0 else 'worse'} than majority"
     p = "p < 0.001" if vote["p_value"] < 0.001 else f"p = {vote['p_value']:.2g}"
     return (
-        f"{sentence} {outcome}: {percent(vote['accuracy'])} against {percent(majority['accuracy'])}, "
+        f"{sentence} {outcome}: {vote['accuracy']:.1%} against {majority['accuracy']:.1%}, "
         f"{vote['wins']:,} won and {vote['losses']:,} lost ({p})."
     )
 

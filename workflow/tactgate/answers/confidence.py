@@ -57,8 +57,16 @@ def _fraction(parts: dict[str, str | None]) -> float | None:
     return value / top if top and 0 <= value <= top else None
 
 
+def _may_state(text: str) -> bool:
+    """A scan for words that every default form has, many times faster than the expression."""
+    folded = text.casefold()
+    return any(word in folded for word in ("confiden", "certain", "% sure"))
+
+
 def without_confidence(text: str, pattern: str | None = None) -> str:
     """Cut each statement of confidence, with the marks around it, leaving a line break."""
+    if pattern is None and not _may_state(text):
+        return text
     regex = _STATED if pattern is None else compiled(pattern, _SETTING)
     pieces, start = [], 0
     for found in regex.finditer(text):

@@ -10,6 +10,7 @@ from tactgate.audit.files import Records
 from tactgate.audit.findings import Check
 from tactgate.files.parquet import read_sorted, read_table, write_table
 from tactgate.freezing import build_policy
+from tactgate.provenance.digests import code_digest
 from tactgate.provenance.job import Job
 from tactgate.provenance.records import rule_of
 from tactgate.steps.decide_holdout import decide_holdout
@@ -72,6 +73,8 @@ def _replay_job(
             cause = f"names inputs that cannot be computed from ({type(error).__name__}: {error})"
             check.require(False, layout.record_name(name), cause)
             return
+        cause = "differs from what its inputs give"
+        if records[name]["code"] != code_digest(rule_of(name)):
+            cause += " under this version of tactgate, which is not the one that wrote it"
         for artifact, fresh in job.staged.items():
-            same = same_artifact(fresh, results / artifact)
-            check.require(same, artifact, "differs from what its inputs give")
+            check.require(same_artifact(fresh, results / artifact), artifact, cause)

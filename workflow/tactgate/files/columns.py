@@ -26,7 +26,9 @@ def find_columns(
     found = {}
     for ours in wanted:
         theirs = renames.get(ours, ours)
-        matches = by_fold.get(fold_name(theirs), []) if ours in renames or ours not in claimed else []
+        matches = (
+            by_fold.get(fold_name(theirs), []) if ours in renames or ours not in claimed else []
+        )
         if len(matches) > 1 and matches.count(theirs) != 1:
             raise InputError(f"several columns could be {ours!r}: {few(matches)}")
         if matches:

@@ -3,11 +3,13 @@
 import csv
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -33,7 +35,7 @@ def write_json(path: Path, value: Any) -> None:
 
 def spreadsheet_cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if not isinstance(value, str) or value[1:].replace(".", "", 1).isdecimal() and value[0] == "-":
+    if not isinstance(value, str) or _NEGATIVE_NUMBER.fullmatch(value):
         return value
     risky = value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
     return f"'{value}" if risky else value

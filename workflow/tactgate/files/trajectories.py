@@ -20,8 +20,16 @@ DEV, HOLDOUT = 1, 2
 SPLITS = {"dev": DEV, "holdout": HOLDOUT, "test": HOLDOUT}
 UNFINISHED = ["length", "max_tokens", "model_length", "truncated"]
 UNFINISHED += ["content_filter", "refusal", "error"]
-COLUMNS = ("item_id", "answer", "text", "sample_index", "is_primary", "split", "group")
-COLUMNS += ("finish_reason",)
+COLUMNS = (
+    "item_id",
+    "answer",
+    "text",
+    "sample_index",
+    "is_primary",
+    "split",
+    "group",
+    "finish_reason",
+)
 
 
 class TrajectoryReader:

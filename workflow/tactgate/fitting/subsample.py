@@ -19,7 +19,7 @@ from tactgate.ragged import Array
 def draw(
     shards: Sequence[Path], eligible: Array | None, seed: int, max_items: int, max_samples: int
 ) -> tuple[Items, Array]:
-    """The items with the smallest seeded draws, in that order, and their rows in the whole split."""
+    """The items with the smallest seeded draws, in that order, and their rows in the split."""
     draws, sizes = [], []
     for items in map(Items.read, shards):
         draws.append(uniform(fingerprint(items.ids), seed, "fit"))

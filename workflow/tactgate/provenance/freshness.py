@@ -1,6 +1,6 @@
 """Which jobs' results are current, judged by their own records and the files' content alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,8 @@ from tactgate.files.paths import expand
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.records import Record, read_records, rule_of
 
-# The code digest and settings that a rule would run with now; None if the study has no such rule.
-Specs = Callable[[str], Mapping[str, Any] | None]
+# The code digest and settings that each rule would run with now.
+Specs = Mapping[str, Mapping[str, Any]]
 
 
 class Digests:
@@ -40,7 +40,7 @@ class Freshness:
                 self.current.add(job)
 
     def _unchanged(self, job: str, record: Record) -> bool:
-        spec = self._specs(rule_of(job))
+        spec = self._specs.get(rule_of(job))
         if spec is None or any(record.get(name) != value for name, value in spec.items()):
             return False
         if not all((self.results / name).is_file() for name in record["outputs"]):

@@ -28,7 +28,7 @@ Receipt = list[Entry]
 
 
 def timeless(entry: Mapping[str, Any]) -> Entry:
-    return {k: v for k, v in entry.items() if k not in ("time", "seal", "fingerprints")}
+    return {k: entry[k] for k in sorted(entry) if k not in ("time", "seal", "fingerprints")}
 
 
 def _chained(event: Mapping[str, Any], earlier: Sequence[Entry]) -> Entry:
@@ -58,6 +58,22 @@ def _is_sound(entry: Entry, earlier: Sequence[Entry]) -> bool:
     ):
         return False
     return timeless(entry) == _chained(entry, earlier) and entry["seal"] == _seal(entry, earlier)
+
+
+def _new_entry(event: Entry, fingerprints: bytes | None, earlier: Sequence[Entry]) -> Entry:
+    entry = _chained(event, earlier) | {"time": datetime.now(UTC).isoformat(timespec="seconds")}
+    stored = {known.get("items_sha256") for known in earlier}
+    if fingerprints is not None and event["items_sha256"] not in stored:
+        entry["fingerprints"] = base64.b64encode(fingerprints).decode()
+    return entry | {"seal": _seal(entry, earlier)}
+
+
+def _store(path: Path, entries: Sequence[Entry]) -> None:
+    """Replace the file whole, so that a kill cannot leave half a line."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(compact_json(entry) + "\n" for entry in entries)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 class Ledger:
@@ -110,18 +126,10 @@ class Ledger:
         with FileLock(f"{target}.lock"):
             entries = self.entries()
             self.check_holds(entries, receipts)
-            entry = _chained(event, entries)
-            entry["time"] = datetime.now(UTC).isoformat(timespec="seconds")
-            stored = {known.get("items_sha256") for known in entries}
-            if fingerprints is not None and event["items_sha256"] not in stored:
-                entry["fingerprints"] = base64.b64encode(fingerprints).decode()
-            entry["seal"] = _seal(entry, entries)
-            entries.append(entry)
-            # Replacing the file whole means that a kill cannot leave half a line.
-            with atomic(target) as partial, partial.open("w", encoding="utf-8") as file:
-                file.writelines(compact_json(known) + "\n" for known in entries)
-                file.flush()
-                os.fsync(file.fileno())
+            # An event straight after itself, as when a killed step runs again, says nothing new.
+            if not (entries and event.items() <= entries[-1].items()):
+                entries.append(_new_entry(event, fingerprints, entries))
+                _store(target, entries)
         first = next(known for known in entries if event.items() <= known.items())
         return list(map(timeless, entries[: first["n"]])), entries
 

@@ -99,7 +99,7 @@ def _summary(split: str, items: int, counts: Counter[str], conflicts: list[str])
     if conflicts:
         warnings.append(
             f"Verdicts conflict in {len(conflicts):,} {split} item(s), such as {few(conflicts)}: "
-            "one answer was judged both right and wrong. It counts as right if most verdicts say so."
+            "one answer was judged both right and wrong. It is right if most verdicts say so."
         )
     return {
         "items": items,

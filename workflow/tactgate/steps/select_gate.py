@@ -6,8 +6,8 @@ from tactgate.files.parquet import with_nulls, write_table
 from tactgate.fitting import selection
 from tactgate.fitting.fit import frozen_gate
 from tactgate.fitting.gate_model import measure_dev
-from tactgate.metrics import gate_metrics
 from tactgate.gates import judge, trust
+from tactgate.metrics import gate_metrics
 from tactgate.provenance.job import Job
 from tactgate.slices import group_rows
 from tactgate.steps.fit_sample import read_fit_sample
