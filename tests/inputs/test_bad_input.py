@@ -72,6 +72,7 @@ def test_bad_trajectories(tmp_path, change, parts):
         ("t.parquet", TRACES.to_parquet()[:-40], "truncated"),
         ("t.xlsx", b"PK", "unknown file type"),
         ("t.csv", b"item_id,answer\n", "no rows"),
+        ("t.csv", b"item_id,answer\na,1\na,2\nTotal,3\n", "like a spreadsheet's sum"),
         ("t.csv", b"item_id,answer,confidence\na,1,0.5\na,2", "line 3 has 2 cell(s)"),
         ("t.csv", b"item_id,answer\na,4,200\n", "line 2 has 3 cell(s)"),
         ("t.csv", b'item_id,answer\na,"cut\nb,2\n', "line 2: unexpected end of data"),

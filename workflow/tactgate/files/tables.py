@@ -144,6 +144,7 @@ def _read_delimited(path: Path, choose: Chooser) -> Iterator[Batch]:
 def _delimited_rows(lines: _Lines, names: list[str], separator: str) -> Iterator[list[str]]:
     width = max(at for at, name in enumerate(names, 1) if name.strip())
     start = lines.number + 1
+    before, last = "", ""  # the first cells of the last two rows
     try:
         for row in csv.reader(lines, delimiter=separator, strict=True):
             if row != names and "".join(row).strip():
@@ -153,12 +154,15 @@ def _delimited_rows(lines: _Lines, names: list[str], separator: str) -> Iterator
                         f"{few(row)}. The file may be truncated, or a cell that holds "
                         f"{separator!r} may lack its quotes"
                     )
+                before, last = last, row[0]
                 yield row
             start = lines.number + 1
     except csv.Error as error:
         raise InputError(
             f"line {start}: {error}. The file may be truncated, or a quote is not closed or doubled"
         ) from None
+    if last != before and fold_name(last) in ("total", "totals", "grand_total"):
+        raise InputError(f"the last row starts with {last!r}, like a spreadsheet's sum; remove it")
 
 
 def _json_records(lines: _Lines) -> Iterator[dict[str, Any]]:
