@@ -28,9 +28,9 @@ def discriminate(channel: Channel, right: Array) -> dict[str, Array]:
     hit = right[channel.option] & channel.ranked
     m, n1 = channel.size, channel.item_sum(hit)
     pairs = n1 * (m - n1)
-    u = channel.item_sum(channel.midrank * hit) - n1 * (n1 + 1) / 2
-    t = channel.tie_size * channel.tie_ranked
-    untied = 1 - ragged.divide(np.bincount(channel.tie_item, t * t * t - t, len(m)), m**3 - m)
+    u = channel.item_sum(channel.twice_midrank * hit) / 2 - n1 * (n1 + 1) / 2
+    t = channel.tie_size
+    untied = 1 - ragged.divide(np.bincount(channel.tie_item, t * t * t - t, len(m)), m * m * m - m)
     auc = ragged.divide(u, pairs, np.nan)
     return {
         "n_correct": n1.astype(np.int64),

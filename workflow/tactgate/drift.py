@@ -28,7 +28,7 @@ def count_confidence(policy: Policy, samples: Samples) -> Counter[str]:
     sums["answered"] = int(answered.sum())
     for name in policy.channels:
         values = samples.confidence.get(name, np.full(len(answered), np.nan))[answered]
-        values = values[~np.isnan(values)]
+        values = np.sort(values[~np.isnan(values)])  # sorted values are looked up faster
         sums[f"{name}:present"] = len(values)
         if scale := document["features"]["scales"].get(name):
             scores = normal_scores(values, scale)

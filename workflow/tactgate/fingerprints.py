@@ -50,5 +50,6 @@ def locate(known: Array, wanted: Array) -> Array:
     """The position of each wanted fingerprint among the sorted known ones, or -1."""
     if not len(known):
         return np.full(len(wanted), -1)
-    at = np.minimum(known.searchsorted(wanted), len(known) - 1)
+    order, at = wanted.argsort(), np.empty(len(wanted), dtype=np.int64)
+    at[order] = known[:-1].searchsorted(wanted[order])  # in order, the search stays in the cache
     return np.where(known[at] == wanted, at, -1)

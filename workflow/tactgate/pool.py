@@ -8,7 +8,8 @@ a result, not even in the last bit.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,12 @@ class Pool:
         self.item = ragged.owners(samples.sizes)[voting]
         self.spelling = samples.spelling[self.row]
         key = samples.key_of[self.spelling]
-        self.option_start, self.count = ragged.runs(ragged.run_heads(self.item, key))
-        self.option = ragged.owners(self.count)
+        heads = ragged.run_heads(self.item, key)
+        self.option_start, self.count = ragged.runs(heads)
+        self.option = heads.cumsum() - 1
         self.option_item = self.item[self.option_start]
         self.option_key = key[self.option_start]
-        self.answered = np.bincount(self.item, minlength=self.items)
+        self.answered = np.bincount(self.option_item, self.count, self.items).astype(np.int64)
         self.distinct = np.bincount(self.option_item, minlength=self.items)
         self._channels: dict[str, Channel] = {}
 
@@ -139,12 +141,17 @@ class Channel:
         self.value = values[order]
         self.option = pool.option[order]
         self.ranked = self.value < np.inf
-        self.size = self.item_sum(self.ranked)  # m: the ranked samples of each item
-        starts, self.tie_size = ragged.runs(ragged.run_heads(pool.item, self.value))
-        self.tie_item = pool.item[starts]
-        self.tie_ranked = self.ranked[starts]
-        below = starts - ragged.offsets_of(pool.answered)[self.tie_item]
-        self.midrank = (below + (self.tie_size + 1) / 2).repeat(self.tie_size)
+        # m: the ranked samples of each item
+        self.size = pool.answered - np.bincount(pool.item[~self.ranked], minlength=pool.items)
+        first = ragged.offsets_of(pool.answered)[pool.item]
+        self.twice_midrank = 2 * (np.arange(len(order)) - first + 1)
+        # Each run of equal neighbours is one tie, which has one more member than the run.
+        repeats = (~ragged.run_heads(pool.item, self.value) & self.ranked).nonzero()[0]
+        starts, lengths = ragged.runs(ragged.run_heads(repeats - np.arange(len(repeats))))
+        leaders, self.tie_size = repeats[starts] - 1, lengths + 1
+        self.tie_item = pool.item[leaders]
+        shared = self.twice_midrank[leaders] + lengths
+        self.twice_midrank[leaders], self.twice_midrank[repeats] = shared, shared.repeat(lengths)
 
     def item_sum(self, per_sample: Array) -> Array:
         return np.bincount(self.pool.item, per_sample, self.pool.items)
@@ -155,13 +162,20 @@ class Channel:
     @cached_property
     def phi(self) -> Array:
         """Normal scores of the midranks, standardised within the item; 0 where missing."""
-        from scipy.special import ndtri  # costs a tenth of a second that most jobs can save
-
-        item = self.pool.item
-        v = ndtri(np.where(self.ranked, self.midrank / (self.size[item] + 1), 0.5))
+        item, sizes = self.pool.item, np.bincount(self.size, minlength=1).nonzero()[0]
+        table = np.concatenate([_normal_quantiles(m) for m in (0, *sizes.tolist())])
+        base = (2 + ragged.offsets_of(2 * sizes + 2))[sizes.searchsorted(self.size)]
+        v = table[(base[item] + self.twice_midrank) * self.ranked]
         v = (v - ragged.divide(self.item_sum(v), self.size)[item]) * self.ranked
         sd = np.sqrt(ragged.divide(self.item_sum(v * v), self.size))
         return v / np.where(sd > 1e-8, sd, np.inf)[item]
+
+
+@lru_cache(maxsize=256)
+def _normal_quantiles(m: int) -> Array:
+    """Φ⁻¹(R/(m+1)) at index 2R, for every midrank R that m samples can have; 0 at index 0."""
+    quantile = NormalDist().inv_cdf
+    return np.array([0.0, *(quantile(twice / (2 * m + 2)) for twice in range(1, 2 * m + 2))])
 
 
 def at(values: Array, index: Array, missing: float) -> Array:

@@ -50,11 +50,22 @@ def runs(heads: Array) -> tuple[Array, Array]:
 def sort_within(sizes: Array, keys: Array) -> Array:
     """The permutation that sorts `keys` inside each segment; equal keys come in any order.
 
-    Segments of one size are sorted together as the rows of a matrix, which is several times
-    faster than one global sort on (segment, key).
+    Either way is several times faster than a lexsort on (segment, key): small whole numbers are
+    packed with their segment and position into one word, and otherwise segments of one size are
+    sorted together as the rows of a matrix.
     """
-    if len(sizes) == 1:
+    if len(sizes) == 1 or not len(keys):
         return keys.argsort()
+    if keys.dtype.kind == "i":
+        low, shift = int(keys.min()), int(sizes.max()).bit_length()
+        span = int(keys.max()) - low + 1
+        if (words := len(sizes) * span << shift) < 1 << 63:
+            word = np.int32 if words < 1 << 31 else np.int64
+            first = offsets_of(sizes)[:-1].repeat(sizes)
+            packed = (np.arange(len(sizes)) * span - low).repeat(sizes) + keys
+            packed = ((packed << shift) + (np.arange(len(keys)) - first)).astype(word)
+            packed.sort()
+            return first + (packed & ((1 << shift) - 1))
     starts = offsets_of(sizes)[:-1]
     order = np.empty(len(keys), dtype=np.int64)
     by_size = sizes.argsort()

@@ -8,11 +8,13 @@ import pyarrow.parquet as pq
 
 from tactgate.ragged import Array
 
+_MOSTLY_DISTINCT = ("item_id", "confidence", "p_correct", "trust")
+
 
 def write_table(path: Path, table: pa.Table) -> None:
     """The bytes depend on the content alone, not on how it was chunked."""
-    repetitive = [name for name in table.column_names if name != "item_id"]
-    pq.write_table(table.combine_chunks(), path, use_dictionary=repetitive)
+    repetitive = [name for name in table.column_names if name not in _MOSTLY_DISTINCT]
+    pq.write_table(table.combine_chunks(), path, use_dictionary=repetitive, write_statistics=False)
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
