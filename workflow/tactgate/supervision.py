@@ -47,6 +47,7 @@ class Supervisor:
                 self._take_turn()
                 # Unlike `onsuccess`, this also runs under `module` and with nothing to be done.
                 atexit.register(self._finish, Path.cwd())
+            self.digests.prefetch(self.results)
             current = Freshness(self.results, self.specs, self.digests).current
         for rule in self.specs:
             parts = sweep.PARTS if rule == "simulate_cells" else shards

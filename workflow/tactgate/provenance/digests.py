@@ -53,8 +53,8 @@ def code_files(rule: str) -> set[Path]:
         if (source := waiting.pop()) not in files:
             files.add(source)
             waiting += _imports(source)
-    folders = {file.parent / "templates" for file in files}
-    return files | {path for folder in folders for path in folder.glob("*")}
+    folders = {file.parent for file in files}
+    return files | {path for folder in folders for path in folder.glob("templates/*")}
 
 
 @cache

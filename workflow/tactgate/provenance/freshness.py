@@ -1,6 +1,7 @@
 """Which jobs' results are current, judged by their own records and the files' content alone."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,14 @@ class Digests:
         if key not in self._known:
             self._known[key] = file_digest(path)
         return self._known[key]
+
+    def prefetch(self, results: Path) -> None:
+        """Hash the files that the records name, several at a time."""
+        records = read_records(results)[0].values()
+        paths = {results / name for record in records for name in record["outputs"]}
+        paths |= {Path(name) for record in records for name in record["sources"]}
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(self, paths))
 
 
 class Freshness:
