@@ -124,6 +124,14 @@ def test_the_learned_threshold_keeps_its_promise_on_new_items():
     assert 0.185 < np.mean(reviewed) < 0.205
 
 
+@pytest.mark.parametrize("objective", ["max_review", "min_error_capture"])
+def test_objectives_at_their_extremes(objective):
+    p = np.linspace(0.01, 0.99, 80)
+    table = dev_table(([0] * 5, True, 80)) | {"p_correct": p, "correct": p > 0.5}
+    chosen = (select_gate(table, {"candidates": [], objective: value}) for value in (0, 1))
+    assert tuple(each["expected"]["error_capture"] for each in chosen) == (0, 1)
+
+
 @pytest.mark.parametrize(("escaped", "verdict"), [(4, "held"), (7, "within_noise"), (20, "broken")])
 def test_the_promise_is_judged_with_its_interval(escaped, verdict):
     gate = gate_metrics(np.ones(100, bool), np.arange(100) >= escaped, intervals=True)

@@ -61,6 +61,7 @@ def test_text_files(clean, tmp_path, name):
     "change",
     [
         lambda t: t.astype({"answer": float}),
+        lambda t: t.assign(text=[[{"role": "assistant"}]] * len(t)),
         lambda t: t.astype({"answer": "Int64", "sample_index": float}),
         lambda t: t.astype({"item_id": "category", "answer": "category", "group": "category"}),
         lambda t: t.assign(confidence=t.confidence.map(str).replace("nan", "N/A")),

@@ -9,7 +9,10 @@ from tactgate.errors import ERROR_PREFIX, InputError
 
 COMMANDS = {
     "init": ("commands.init", "write a commented config.yaml, or set up an example"),
-    "import": ("importers.command", "turn an evaluation tool's log into trajectories, gold and a config"),
+    "import": (
+        "importers.command",
+        "turn an evaluation tool's log into trajectories, gold and a config",
+    ),
     "run": ("commands.run", "run the workflow on ./config.yaml"),
     "audit": ("commands.audit", "check a results folder"),
     "apply": ("commands.apply", "decide unlabelled traces with a frozen policy"),

@@ -46,11 +46,15 @@ def confidence_finding(pooled: Json, gamma: Json, summary: Json) -> str:
     channels = summary["dev"]["answers_without_confidence"]
     answered = summary["dev"]["samples"] - summary["dev"]["samples_without_answer"]
     if channels.get("confidence", answered) == answered:
-        return "There is no `confidence` in these traces, so γ = 0 and TACT is majority voting."
+        return "These traces have no confidence column, so γ = 0 and TACT is majority voting."
     if not gamma["gamma"]:
         size = "" if pooled["d"] is None else f"dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}; "
         return f"No usable signal in confidence, so γ = 0 ({size}{gamma['reason']})."
-    helps, side = ("helps", "more") if gamma["gamma"] > 0 else ("points the wrong way", "less")
+    helps, side = (
+        ("helps to rank samples", "more")
+        if gamma["gamma"] > 0
+        else ("points the wrong way", "less")
+    )
     return (
         f"It {helps}: within a question, right answers are {side} confident than wrong ones "
         f"(dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}, γ = {gamma['gamma']:.2f})."
@@ -124,6 +128,14 @@ def findings(found: Mapping[str, Json]) -> list[tuple[str, str]]:
     elif policy := found.get(layout.POLICY):
         adopted = f"vote {vote_name(policy['vote'])}, gate {policy['gate']['name']}"
         rows.append(("Adopted", f"Nothing was fitted here: {adopted}."))
+    gate = found.get(layout.POLICY, found.get(layout.GATE, {})).get("gate")
+    if (
+        gate
+        and gate["subject"] != "vote"
+        and (data := found[layout.SUMMARY]["all"])["primary_answers"]
+    ):
+        count = f"{data['primary_answers']:,} of {data['items']:,} items have a primary answer"
+        rows.append(("Shipped", f"{count}. That is shipped and gated, not the vote's."))
     if metrics := found.get(layout.METRICS):
         rows.append(("Holdout", accuracy_finding(metrics)))
         rows.append(("Holdout gate", holdout_gate_finding(metrics)))

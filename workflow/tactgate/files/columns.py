@@ -56,7 +56,7 @@ def identified(batch: Batch, renames: Mapping[str, str], rows_before: int) -> di
         return columns
     for name, column in columns.items():
         lost = pc.and_(ids.is_null(), pc.invert(column.is_null(nan_is_null=True)))
-        if pa.types.is_string(column.type):
+        if column.type in (pa.string(), pa.large_string()):
             lost = pc.and_(lost, pc.not_equal(column, ""))
         if anywhere(lost):
             rows = (rows_before + row + 1 for row in pc.indices_nonzero(lost)[:6].to_pylist())

@@ -21,6 +21,8 @@ from tactgate.limits import MAX_LINE_CHARS
 
 PARQUET_BATCH_ROWS = 1 << 19
 PARQUET_BATCH_BYTES = 1 << 27
+# Repeated texts are stored once, so their size on disk says nothing of their size in memory.
+PARQUET_BATCH_TEXTS = 1 << 14
 TEXT_BATCH_ROWS = 50_000
 TEXT_BATCH_CHARS = 1 << 26
 HEADER_SEARCH_LINES = 50
@@ -68,12 +70,13 @@ def _read_parquet(path: Path, choose: Chooser) -> Iterator[Batch]:
         names = file.schema_arrow.names
         chosen = choose(names)
         wanted = list(dict.fromkeys(chosen.values()))
-        rows = _parquet_batch_rows(file.metadata, wanted)
+        most = PARQUET_BATCH_TEXTS if "text" in chosen else PARQUET_BATCH_ROWS
+        rows = _parquet_batch_rows(file.metadata, wanted, most)
         for batch in file.iter_batches(rows, columns=wanted, use_threads=False):
             yield Batch({ours: batch[theirs] for ours, theirs in chosen.items()}, names, True)
 
 
-def _parquet_batch_rows(metadata: pq.FileMetaData, wanted: list[str]) -> int:
+def _parquet_batch_rows(metadata: pq.FileMetaData, wanted: list[str], most: int) -> int:
     """Fewer rows where each holds lists or long texts, judging by the first row group."""
     if not metadata.num_row_groups:
         return 1
@@ -82,7 +85,7 @@ def _parquet_batch_rows(metadata: pq.FileMetaData, wanted: list[str]) -> int:
     chunks = [chunk for chunk in chunks if chunk.path_in_schema.split(".")[0] in wanted]
     values = max([1, *(chunk.num_values for chunk in chunks)])
     size = max(1, sum(chunk.total_uncompressed_size for chunk in chunks))
-    share = min(PARQUET_BATCH_ROWS / values, PARQUET_BATCH_BYTES / size)
+    share = min(most / values, PARQUET_BATCH_BYTES / size)
     return max(1, int(group.num_rows * share))
 
 

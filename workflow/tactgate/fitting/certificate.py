@@ -118,6 +118,6 @@ def certify(
     return (
         None,
         certificate,
-        sentence + f"The request needs at least {floor:,} labelled items, and better signals: "
-        "no threshold was that safe on dev.",
+        sentence + "No threshold met the request on dev, so it needs better signals; even "
+        f"with no errors it would need {floor:,} labelled items.",
     )

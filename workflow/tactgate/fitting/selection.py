@@ -15,7 +15,7 @@ Table = Mapping[str, Array]
 Row = dict[str, Any]
 
 LEARNED = "LEARNED"
-GRID_COLUMNS = ("name", "rule", *GATE_METRICS)
+GRID_COLUMNS = ("name", "rule", "figures", *GATE_METRICS)
 CANDIDATE_COLUMNS = (*GRID_COLUMNS, "selected")
 
 
@@ -51,7 +51,8 @@ def evaluate(gate: gates.Gate, table: Table, labelled: bool = True) -> Row:
     metrics = gate_metrics(gates.judge(gate, table) == 0, table["correct"])
     if not labelled:
         metrics |= dict.fromkeys(GATE_METRICS[3:])
-    return {"name": gate["name"], "rule": gates.describe_gate(gate), **metrics}
+    rule = gates.describe_gate(gate)
+    return {"name": gate["name"], "rule": rule, "figures": "development", **metrics}
 
 
 def _learned_gate(table: Table, settings: Mapping[str, Any]) -> Row:
@@ -61,7 +62,7 @@ def _learned_gate(table: Table, settings: Mapping[str, Any]) -> Row:
     """
     score = np.where(gates.decidable(table), table[gates.PROBABILITY], 0.0)
     if "max_review" in settings:
-        allowed = math.floor(settings["max_review"] * (len(score) + 1) + 1e-9) - 1
+        allowed = min(math.floor(settings["max_review"] * (len(score) + 1) + 1e-9), len(score)) - 1
         threshold = floor_threshold(np.sort(score)[allowed]) if allowed >= 0 else 0.0
     else:
         errors = np.sort(score[~table["correct"]])

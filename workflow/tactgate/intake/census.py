@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from tactgate import ragged
 from tactgate.answers import suggest_kind
+from tactgate.errors import InputError
 from tactgate.files.trajectories import TrajectoryReader
 from tactgate.items import Items
 from tactgate.pool import NO_PRIMARY
 
 SPELLINGS_FOR_ADVICE = 2_000
-ROWS_FOR_COPY_CHECK = 100_000
 LONG_TEXT = 60
 
 
@@ -72,7 +72,10 @@ def kind_advice(spellings: pa.Table, kind: str) -> list[str]:
 
 def copy_warning(path: Path, reader: TrajectoryReader) -> list[str]:
     """Warn if, at the start of a file, every item's samples are one and the same long text."""
-    table = next(reader.read(path)).slice(0, ROWS_FOR_COPY_CHECK)
+    try:
+        table = next(reader.read(path))
+    except InputError:  # a `text` column that no setting uses may hold anything
+        return []
     name = "text" if "text" in table.column_names else "answer"
     if (pc.mean(pc.binary_length(table[name])).as_py() or 0) < LONG_TEXT:
         return []

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,17 @@ from tactgate.files.paths import Patterns, expand
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.records import FORMAT, Record, read_record, sealed
 
-LIBRARIES = ("numpy", "scipy", "pyarrow", "pandas", "matplotlib", "jinja2", "sympy", "rfc8785")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pyarrow",
+    "pandas",
+    "matplotlib",
+    "jinja2",
+    "math_verify",
+    "sympy",
+    "rfc8785",
+)
 
 
 class Job:
@@ -99,8 +110,9 @@ class Job:
 
 
 def _versions() -> dict[str, str]:
-    loaded = {name: sys.modules[name] for name in LIBRARIES if name in sys.modules}
-    return {"python": platform.python_version()} | {n: m.__version__ for n, m in loaded.items()}
+    loaded = [name for name in LIBRARIES if name in sys.modules]
+    versions = {name: metadata.version(name) for name in ("tactgate", "snakemake", *loaded)}
+    return {"python": platform.python_version(), **versions}
 
 
 class _WithoutPandas:

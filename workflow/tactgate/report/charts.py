@@ -38,7 +38,7 @@ STYLE: Any = {
 
 def _axes(height: float = 3.3, left: float = 0.75, top: float = 0.55, bottom: float = 0.55) -> Axes:
     """Margins are given, in inches, because automatic layout draws every figure twice."""
-    box = (left / WIDTH, bottom / height, (WIDTH - left - 0.2) / WIDTH, 1 - (top + bottom) / height)
+    box = (left / WIDTH, bottom / height, (WIDTH - left - 0.3) / WIDTH, 1 - (top + bottom) / height)
     axes = Figure((WIDTH, height)).add_axes(box)
     axes.locator_params(nbins=5)
     return axes
@@ -159,7 +159,9 @@ def calibration(splits: Mapping[str, tuple[Array, Array]], label: str) -> str:
         bins = edges.searchsorted(score, "right")
         sizes = np.bincount(bins)
         x, y = (np.bincount(bins, v)[sizes > 0] / sizes[sizes > 0] for v in (score, correct))
-        axes.plot(x, y, "-o", color=DEV if split == "development" else HOLDOUT, ms=4, label=split)
+        colour = DEV if split == "development" else HOLDOUT
+        axes.plot(x, y, color=colour, linewidth=1, label=split)
+        axes.scatter(x, y, 6 + 160 * sizes[sizes > 0] / len(score), colour, clip_on=False)
     limits = {"xlim": (0, 1.02), "ylim": (-0.02, 1.03)}
     return _finish(axes, "xy", xlabel=label, ylabel="share that was right", **limits)
 

@@ -1,0 +1,4 @@
+gold: gold.parquet
+trajectories: traces.parquet
+vote:
+  method: learned
