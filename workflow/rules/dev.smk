@@ -15,7 +15,7 @@ rule take_dev_gold:
         study.log("take_dev_gold"),
     benchmark:
         study.benchmark("take_dev_gold")
-    threads: 1
+    threads: 2
     resources:
         mem_mb=1500,
     params:

@@ -39,7 +39,7 @@ rule seal_decisions:
         study.log("seal_decisions"),
     benchmark:
         study.benchmark("seal_decisions")
-    threads: 1
+    threads: 2
     resources:
         mem_mb=2500,
     params:
@@ -63,7 +63,7 @@ rule reveal_gold:
         study.log("reveal_gold"),
     benchmark:
         study.benchmark("reveal_gold")
-    threads: 1
+    threads: 2
     resources:
         mem_mb=1500,
     params:
@@ -88,7 +88,7 @@ rule score_holdout:
         study.log("score_holdout"),
     benchmark:
         study.benchmark("score_holdout")
-    threads: 1
+    threads: 2
     resources:
         mem_mb=2500,
     params:

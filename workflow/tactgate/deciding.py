@@ -11,10 +11,12 @@ import numpy as np
 
 from tactgate import gates
 from tactgate.features import item_features, option_features
-from tactgate.pool import NO_ANSWER, NO_PRIMARY, Pool, at
+from tactgate.pool import MAIN_CHANNEL, NO_ANSWER, NO_PRIMARY, Pool, at
 from tactgate.ragged import Array
 from tactgate.signals import measure_signals
 from tactgate.votes import Outcome, tally, weigh
+
+FORMAT = 1  # of the policies that this code decides with
 
 
 class Shipment(NamedTuple):
@@ -38,6 +40,14 @@ def ship(pool: Pool, outcome: Outcome, subject: str) -> Shipment:
     signals = measure_signals(pool, option)
     signals["has_answer"] = spelling >= 0
     return Shipment(option, spelling, is_primary, signals, at(outcome.posterior, option, 0.0))
+
+
+def channels_used(policy: Mapping[str, Any]) -> list[str]:
+    """The confidence channels that can change a decision."""
+    vote, gate = policy["vote"], policy["gate"]
+    weighted = vote.get("gamma") or vote.get("beta") or any(vote.get("groups", {}).values())
+    gated = any(condition["signal"] == MAIN_CHANNEL for condition in gate["review_if"])
+    return sorted({*policy["features"]["scales"], *([MAIN_CHANNEL] if weighted or gated else [])})
 
 
 def decide_pool(

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tactgate.deciding import channels_used
 from tactgate.features import normal_scores
-from tactgate.policy import Policy
 from tactgate.pool import Samples
 from tactgate.ragged import Array
 
@@ -21,18 +21,18 @@ def profile(signals: Mapping[str, Array]) -> dict[str, Any]:
     return {name: {"mean": signals[name].mean(), "sd": signals[name].std()} for name in PROFILED}
 
 
-def count_confidence(policy: Policy, samples: Samples) -> Counter[str]:
+def count_confidence(policy: Mapping[str, Any], samples: Samples) -> Counter[str]:
     """Sums that add up over shards, for the channels that the policy uses."""
-    document, sums = policy.document, Counter[str]()
+    sums = Counter[str]()
     answered = samples.spelling >= 0
     sums["answered"] = int(answered.sum())
-    for name in policy.channels:
+    for name in channels_used(policy):
         values = samples.confidence.get(name, np.full(len(answered), np.nan))[answered]
         values = np.sort(values[~np.isnan(values)])  # sorted values are looked up faster
         sums[f"{name}:present"] = len(values)
-        if scale := document["features"]["scales"].get(name):
+        if scale := policy["features"]["scales"].get(name):
             scores = normal_scores(values, scale)
-        elif "beta" in (vote := document["vote"]):
+        elif "beta" in (vote := policy["vote"]):
             scores = (values - vote["mean"]) / vote["sd"]
         else:
             continue
@@ -42,9 +42,9 @@ def count_confidence(policy: Policy, samples: Samples) -> Counter[str]:
 
 
 def drift_warnings(
-    policy: Policy, signals: Mapping[str, Array], sums: Mapping[str, int]
+    policy: Mapping[str, Any], signals: Mapping[str, Array], sums: Mapping[str, int]
 ) -> list[str]:
-    dev, warnings = policy.document["dev"], []
+    dev, warnings = policy["dev"], []
     noise = np.sqrt(1 / len(signals["samples"]) + 1 / dev["fit"]["items"])
     bar = max(MIN_EFFECT, MIN_Z * noise)
     for name, then in dev["profile"].items():
@@ -53,7 +53,7 @@ def drift_warnings(
         if abs(now - then["mean"]) > max(least, bar * then["sd"]):
             what = "The number of samples an item" if name == "samples" else f"The signal {name}"
             warnings.append(f"{what} averages {now:.3g} here, but {then['mean']:.3g} on dev.")
-    for name in policy.channels:
+    for name in channels_used(policy):
         present, answered = sums.get(f"{name}:present", 0), sums.get("answered", 0)
         if present < answered * dev["channel_coverage"].get(name, 1) / 2:
             share = 1 - present / answered

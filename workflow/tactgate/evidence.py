@@ -9,8 +9,8 @@ import pyarrow as pa
 from tactgate import ragged
 from tactgate.discrimination import discriminate, pool_table
 from tactgate.files.parquet import to_arrays, with_nulls
-from tactgate.grading import label
 from tactgate.items import Items, flags
+from tactgate.labels import label
 from tactgate.pool import MAIN_CHANNEL, Pool
 from tactgate.ragged import Array
 from tactgate.slices import group_rows

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tactgate.ragged import Array
 
@@ -33,6 +34,11 @@ def fingerprint(texts: pa.Array) -> Array:
         if not (more := left > 0).all():
             rows, at, left = np.arange(len(hashes))[rows][more], at[more], left[more]
     return hashes
+
+
+def unit_fingerprints(ids: pa.Array, groups: pa.Array, by: str) -> Array:
+    """What must stay together: an item, or a whole group. An item with no group stands alone."""
+    return fingerprint(pc.coalesce(groups, ids) if by == "group" else ids)
 
 
 def uniform(fingerprints: Array, seed: int, purpose: str) -> Array:

@@ -9,11 +9,11 @@ import pyarrow as pa
 import rfc8785
 
 from tactgate import layout
+from tactgate.deciding import FORMAT
 from tactgate.drift import profile
 from tactgate.files.parquet import read_table, to_arrays
 from tactgate.fitting.fit import deciding_parts
 from tactgate.fitting.labelled import rounded
-from tactgate.policy import FORMAT
 from tactgate.provenance.content import item_set_digest, table_digest
 from tactgate.provenance.digests import json_digest
 

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from tactgate import ragged
 from tactgate.errors import InputError, few
-from tactgate.items import Items, changes, codes, flags
+from tactgate.items import Items, changes, codes
+from tactgate.labels import all_answers, among, pack, unpack
 from tactgate.lexicon import Lexicon
 from tactgate.pool import NO_ANSWER
 from tactgate.ragged import Array
@@ -28,44 +29,20 @@ class Grades:
     several: int  # items with more than one accepted answer
 
 
-def _pairs(item: Array, code: Array) -> Array:
-    """One sortable number for each (item, code)."""
-    return (item.astype(np.int64) << 32) + code + 2
-
-
-def _unpair(pairs: Array) -> tuple[Array, Array]:
-    return pairs >> 32, (pairs & 0xFFFFFFFF) - 2
-
-
 def _distinct(values: Array) -> Array:
     values = np.sort(values)
     return values[ragged.run_heads(values)]
 
 
-def _among(values: Array, known: Array) -> Array:
-    """`np.isin` for sorted `known`."""
-    return np.append(known, -1)[known.searchsorted(values)] == values
-
-
-def _all_answers(items: Items) -> tuple[Array, Array, Array]:
-    """The item, spelling and sample_index of every sample and then of every primary."""
-    samples = items.samples
-    return (
-        np.concatenate([ragged.owners(samples.sizes), np.arange(len(items))]),
-        np.concatenate([samples.spelling, samples.primary]),
-        np.concatenate([items.sample_index, items.primary_index]),
-    )
-
-
 def _given(items: Items) -> tuple[Array, Array, Array]:
     """Each item's distinct spellings as sorted (item, spelling), and whether a sample gave each."""
     samples = items.samples
-    sampled = _distinct(_pairs(ragged.owners(samples.sizes), samples.spelling))
-    primary = _pairs(np.arange(len(items)), samples.primary)[samples.primary >= 0]
+    sampled = _distinct(pack(ragged.owners(samples.sizes), samples.spelling))
+    primary = pack(np.arange(len(items)), samples.primary)[samples.primary >= 0]
     pairs = _distinct(np.concatenate([sampled, primary])) if len(primary) else sampled
-    item, spelling = _unpair(pairs)
+    item, spelling = unpack(pairs)
     keep = spelling >= 0
-    return item[keep], spelling[keep], _among(pairs, sampled)[keep]
+    return item[keep], spelling[keep], among(pairs, sampled)[keep]
 
 
 def _table(items: Items, gold: pa.Array, right_answers: pa.Array, in_pool: Array) -> pa.Table:
@@ -93,7 +70,7 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
     for ours, theirs in (("key", "key"), ("key", "loose"), ("loose", "key")):
         accepted = rows[theirs].combine_chunks().dictionary_encode()
         code = codes(pc.index_in(items.vocabulary.field(ours), accepted.dictionary))[spelling]
-        right |= _among(_pairs(item, code), np.sort(_pairs(gold_item, codes(accepted.indices))))
+        right |= among(pack(item, code), np.sort(pack(gold_item, codes(accepted.indices))))
     counts = np.bincount(gold_item, minlength=len(items))
     joined = pc.binary_join(_listed(len(items), gold_item, rows["shown"].combine_chunks()), " | ")
     right_answers = _listed(len(items), item[right], items.shown(spelling[right]))
@@ -105,42 +82,24 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
 
 def grade_verdicts(items: Items, judged_item: Array, index: Array, correct: Array) -> Grades:
     """An answer is right when most of its verdicts say so. Each answer of an item needs one."""
-    owner, spelling, sample_index = _all_answers(items)
-    place = _pairs(owner, sample_index)
-    order, wanted = place.argsort(), _pairs(judged_item, index)
-    if not (exists := _among(wanted, place[order])).all():
+    owner, spelling, sample_index = all_answers(items)
+    place = pack(owner, sample_index)
+    order, wanted = place.argsort(), pack(judged_item, index)
+    if not (exists := among(wanted, place[order])).all():
         ids = pc.unique(items.ids.take(judged_item[~exists])).to_pylist()
         raise InputError(f"item(s) {few(ids)} have a verdict for a sample_index that they lack")
     key_of = np.append(items.samples.key_of, [NO_ANSWER, NO_ANSWER])
     judged_key = key_of[spelling[order[place[order].searchsorted(wanted)]]]
-    answers, which = np.unique(_pairs(judged_item, judged_key), return_inverse=True)
+    answers, which = np.unique(pack(judged_item, judged_key), return_inverse=True)
     yes, total = np.bincount(which, correct, len(answers)), np.bincount(which)
     item, given, sampled = _given(items)
-    given_key = _pairs(item, key_of[given])
+    given_key = pack(item, key_of[given])
     has_gold = np.bincount(judged_item, minlength=len(items)) > 0
-    has_gold[item[~_among(given_key, answers)]] = False
-    right = _among(given_key, answers[2 * yes > total]) & has_gold[item]
+    has_gold[item[~among(given_key, answers)]] = False
+    right = among(given_key, answers[2 * yes > total]) & has_gold[item]
     right_answers = _listed(len(items), item[right], items.shown(given[right]))
     joined = pc.binary_join(right_answers, " | ")
     gold = pc.if_else(has_gold, pc.if_else(pc.equal(joined, ""), VERDICT_GOLD, joined), None)
     table = _table(items, gold, right_answers, item[right & sampled])
-    disputed, key = _unpair(answers[(yes > 0) & (yes < total)])
+    disputed, key = unpack(answers[(yes > 0) & (yes < total)])
     return Grades(table, items.ids.take(np.unique(disputed[key >= 0])), 0)
-
-
-def label(items: Items, grades: pa.Table) -> tuple[Array, Array]:
-    """Whether each sample is right, and whether each item's primary answer is."""
-    lists = grades["right_answers"].combine_chunks()
-    code = codes(pc.index_in(lists.flatten(), items.vocabulary.field("shown")))
-    right = _pairs(pc.list_parent_indices(lists).to_numpy(), code)
-    item, spelling, _ = _all_answers(items)
-    correct = _among(_pairs(item, spelling), right)
-    return correct[: len(items.sample_index)], correct[len(items.sample_index) :]
-
-
-def is_right(answers: pa.ChunkedArray, right_answers: pa.ChunkedArray) -> Array:
-    """Whether each item's answer is among its right ones."""
-    lists = right_answers.combine_chunks()
-    item = pc.list_parent_indices(lists).to_numpy()
-    hit = flags(pc.equal(answers.take(item), lists.flatten()))
-    return np.bincount(item[hit], minlength=len(lists)) > 0

@@ -18,7 +18,7 @@ def codes(values: pa.Array, missing: int = NO_ANSWER) -> Array:
 
 
 def flags(values: pa.Array | pa.ChunkedArray) -> Array:
-    return values.fill_null(False).to_numpy(zero_copy_only=False)
+    return (values.fill_null(False) if values.null_count else values).to_numpy(zero_copy_only=False)
 
 
 def nullable(index: Array) -> pa.Array:

@@ -16,14 +16,13 @@ import numpy as np
 from tactgate import gates
 from tactgate.answers import MAX_ANSWER_CHARS, read_answer
 from tactgate.completions import read_completions, stated_channel
-from tactgate.deciding import decide_pool
+from tactgate.deciding import FORMAT, channels_used, decide_pool
 from tactgate.errors import InputError, few, naming
 from tactgate.installation import schema_errors
 from tactgate.limits import MAX_POLICY_BYTES, MAX_SAMPLES_PER_ITEM
 from tactgate.pool import MAIN_CHANNEL, NO_ANSWER, NO_PRIMARY, Pool, Samples, is_channel
 from tactgate.signals import SIGNALS
 
-FORMAT = 1
 POLICY_FILE = "policy.json"
 
 Values = Sequence[float | None]
@@ -104,12 +103,7 @@ class Policy:
     @property
     def channels(self) -> list[str]:
         """The confidence channels that can change a decision."""
-        vote, gate = self._document["vote"], self._document["gate"]
-        weighted = vote.get("gamma") or vote.get("beta") or any(vote.get("groups", {}).values())
-        gated = any(condition["signal"] == MAIN_CHANNEL for condition in gate["review_if"])
-        return sorted(
-            {*self._document["features"]["scales"], *([MAIN_CHANNEL] if weighted or gated else [])}
-        )
+        return channels_used(self._document)
 
     def decide(
         self,

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.files.parquet import to_arrays
-from tactgate.grading import is_right
 from tactgate.items import flags
+from tactgate.labels import is_right
 from tactgate.metrics import aurc, gate_metrics, interval, mcnemar
 from tactgate.promise import check_promise
 from tactgate.ragged import Array

@@ -54,7 +54,7 @@ def apply_policy(
 
     def decide(_: int, shard: Assembled) -> tuple[pa.Table, Counter[str]]:
         items = shard.items
-        return decide_items(document, items), drift.count_confidence(policy, items.samples)
+        return decide_items(document, items), drift.count_confidence(document, items.samples)
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".scratch") as name:
@@ -77,7 +77,7 @@ def apply_policy(
             "policy_sha256": policy.sha256,
             "items": len(decisions),
             "reviewed": len(queue),
-            "warnings": drift.drift_warnings(policy, signals, sums)
+            "warnings": drift.drift_warnings(document, signals, sums)
             + copy_warning(files[0], reader(True)),
             "outputs": {name: file_digest(scratch / name) for name in (DECISIONS, QUEUE)},
         }

@@ -48,7 +48,7 @@ def confidence_finding(pooled: Json, gamma: Json, summary: Json) -> str:
     if channels.get("confidence", answered) == answered:
         return "These traces have no confidence column, so γ = 0 and TACT is majority voting."
     if not gamma["gamma"]:
-        size = "" if pooled["d"] is None else f"dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}; "
+        size = "" if pooled["d"] is None else f"dev D = {pooled['d']:.2f} ± {pooled['se']:.2g}; "
         return f"No usable signal in confidence, so γ = 0 ({size}{gamma['reason']})."
     helps, side = (
         ("helps to rank samples", "more")
@@ -57,7 +57,7 @@ def confidence_finding(pooled: Json, gamma: Json, summary: Json) -> str:
     )
     return (
         f"It {helps}: within a question, right answers are {side} confident than wrong ones "
-        f"(dev D = {pooled['d']:.2f} ± {pooled['se']:.2f}, γ = {gamma['gamma']:.2f})."
+        f"(dev D = {pooled['d']:.2f} ± {pooled['se']:.2g}, γ = {gamma['gamma']:.2f})."
     )
 
 

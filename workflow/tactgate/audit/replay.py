@@ -69,6 +69,7 @@ def _replay_job(
         job = Job(name, records[name], results, Path(scratch))
         try:
             step(job)
+            job.wait()
         except Exception as error:  # forged files can hold anything at all
             cause = f"names inputs that cannot be computed from ({type(error).__name__}: {error})"
             check.require(False, layout.record_name(name), cause)

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from tactgate import ragged
-from tactgate.fingerprints import fingerprint, uniform
+from tactgate.fingerprints import fingerprint, uniform, unit_fingerprints
 from tactgate.fitting.labelled import Labelled
-from tactgate.grading import label
-from tactgate.intake.split import unit_fingerprints
 from tactgate.items import Items
+from tactgate.labels import label
 from tactgate.ragged import Array
 
 

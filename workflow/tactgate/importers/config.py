@@ -24,7 +24,7 @@ def config_text(log_format: str, kind: str, has_gold: bool) -> str:
         "# One row for each sample.",
         _setting("trajectories", TRAJECTORIES),
         "",
-        "# A truncated, refused or failed sample has no answer, even under another answers.pattern.",
+        "# A truncated, refused or failed sample has no answer, whatever answers.pattern finds.",
         _setting("columns", {"finish_reason": "status"}),
         "",
         *gold,

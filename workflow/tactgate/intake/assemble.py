@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tactgate import ragged
 from tactgate.errors import InputError, few
-from tactgate.items import Items, codes, flags, keyed, nullable, order_vocabulary, recode
+from tactgate.items import Items, changes, codes, flags, keyed, nullable, order_vocabulary, recode
 from tactgate.lexicon import Lexicon
 from tactgate.limits import MAX_SAMPLES_PER_ITEM
 from tactgate.pool import NO_PRIMARY, Samples, is_channel, is_measured
@@ -32,22 +31,25 @@ class _Rows:
     def __init__(self, table: pa.Table, files: Sequence[Path]) -> None:
         self.table, self.files = table, files
         prints = self.column("fingerprint").to_numpy()
-        starts, lengths = ragged.runs(ragged.run_heads(prints))
+        ids = self.column("item_id")
+        starts, lengths = ragged.runs(flags(ids.is_valid()))
         by_item = prints[starts].argsort()
-        self.order = ragged.spans(starts[by_item], lengths[by_item])
-        first, self.sizes = ragged.runs(ragged.run_heads(prints[self.order]))
+        starts, lengths = starts[by_item], lengths[by_item]
+        self.order = ragged.spans(starts, lengths)
+        is_first = ragged.run_heads(prints[starts])
+        owner, ids = is_first.cumsum() - 1, ids.take(starts)
+        self.sizes = np.bincount(owner, lengths).astype(np.int64)
         self.item = ragged.owners(self.sizes)
-        self.fingerprints = prints[self.order[first]]
-        self.ids = self.column("item_id").take(self.order[first])
-        owner = np.empty_like(self.item)
-        owner[self.order] = self.item
-        clash = flags(pc.not_equal(self.ids.take(owner), self.column("item_id")))
-        self.refuse(owner[clash], "share a 64-bit fingerprint with another id; rename them")
+        self.fingerprints, self.ids = prints[starts[is_first]], ids.filter(is_first)
+        self.refuse(
+            owner[changes(ids) & ~is_first],
+            "share a 64-bit fingerprint with another id; rename them",
+        )
         limit = MAX_SAMPLES_PER_ITEM
         self.refuse(np.flatnonzero(self.sizes > limit), f"have over {limit:,} samples")
 
     def column(self, name: str) -> pa.Array:
-        return self.table[name].combine_chunks()
+        return self.table[name].chunk(0)
 
     def coded(self, name: str) -> Array:
         """A column of whole numbers in item order, -1 where it is null or absent."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 from tactgate import ragged
 from tactgate.files.trajectories import TrajectoryReader
 from tactgate.fingerprints import fingerprint, locate, shard_of
-from tactgate.items import changes
+from tactgate.items import changes, nullable
 from tactgate.progress import Progress
 from tactgate.ragged import Array
 
@@ -21,7 +21,8 @@ ROWS_PER_SPILL = 1 << 18
 class Spill:
     """Rows on disk by shard, each with its item's `fingerprint` and the number of its `file`.
 
-    `only`, if given, holds the sorted fingerprints of the items to keep.
+    Only the first of a run of rows of one item has its `item_id`. `only`, if given, holds
+    the sorted fingerprints of the items to keep.
     """
 
     def __init__(self, folder: Path, shards: int, only: Array | None = None) -> None:
@@ -50,14 +51,18 @@ class Spill:
         ids = table["item_id"].combine_chunks()
         starts, lengths = ragged.runs(changes(ids))
         prints = fingerprint(ids.take(starts))
-        table = table.append_column("fingerprint", [prints.repeat(lengths)])
-        self.schema = pa.unify_schemas([self.schema, table.schema])
         if self.only is not None:
             keep = locate(self.only, prints) >= 0
             starts, lengths, prints = starts[keep], lengths[keep], prints[keep]
         shard = shard_of(prints, len(self.paths))
         order = shard.argsort(kind="stable")
-        table = table.take(ragged.spans(starts[order], lengths[order]))
+        rows = ragged.spans(starts[order], lengths[order])
+        head = np.full(len(rows), -1, dtype=np.int32)
+        head[ragged.offsets_of(lengths[order])[:-1]] = starts[order]
+        table = table.drop_columns("item_id").take(rows)
+        table = table.append_column("item_id", ids.take(nullable(head)))
+        table = table.append_column("fingerprint", [prints[order].repeat(lengths[order])])
+        self.schema = pa.unify_schemas([self.schema, table.schema])
         sizes = np.bincount(shard, lengths, len(self.paths)).astype(np.int64)
         for path, start, size in zip(self.paths, ragged.offsets_of(sizes), sizes, strict=False):
             # Files differ in their columns, so each piece is a stream with a schema of its own.

@@ -4,18 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from tactgate.files.trajectories import DEV
-from tactgate.fingerprints import fingerprint, uniform
+from tactgate.fingerprints import uniform, unit_fingerprints
 from tactgate.intake.assemble import Assembled
 from tactgate.ragged import Array
-
-
-def unit_fingerprints(ids: pa.Array, groups: pa.Array, by: str) -> Array:
-    """What must stay together: an item, or a whole group. An item with no group stands alone."""
-    return fingerprint(pc.coalesce(groups, ids) if by == "group" else ids)
 
 
 def in_dev(shard: Assembled, settings: Mapping[str, Any]) -> Array:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import platform
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tactgate import layout
 from tactgate.errors import ERROR_PREFIX, InputError
@@ -17,6 +18,8 @@ from tactgate.files.output import write_json
 from tactgate.files.paths import Patterns, expand
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.records import FORMAT, Record, read_record, sealed
+
+T = TypeVar("T")
 
 LIBRARIES = (
     "numpy",
@@ -45,7 +48,17 @@ class Job:
         self._inputs: dict[str, str] = {}
         self._sources: dict[str, Future[str | None]] = {}
         self.staged: dict[str, Path] = {}
-        self._hasher = ThreadPoolExecutor(self.threads)
+        self._workers = ThreadPoolExecutor(self.threads)
+        self._pending: list[Future[Any]] = []
+
+    def meanwhile(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Start some work on the job's threads. The job commits only if it succeeds."""
+        self._pending.append(self._workers.submit(work, *arguments))
+        return self._pending[-1]
+
+    def wait(self) -> None:
+        for work in self._pending:
+            work.result()
 
     def record(self, job: str) -> Record:
         if job not in self._records:
@@ -69,13 +82,14 @@ class Job:
         return json.loads(self.input(name).read_bytes())
 
     def shard_inputs(self, pattern: str, split: str = "") -> list[Path]:
-        names = layout.shard_names(self.settings["shards"])
-        return [self.input(pattern.format(split=split, shard=shard)) for shard in names]
+        shards = layout.shard_names(self.settings["shards"])
+        names = [pattern.format(split=split, shard=shard) for shard in shards]
+        return list(self._workers.map(self.input, names))
 
     def sources(self, patterns: Patterns) -> list[Path]:
         """The user's files, which are hashed in the background while the step reads them."""
         paths = expand(patterns)
-        self._sources |= {str(path): self._hasher.submit(file_digest, path) for path in paths}
+        self._sources |= {str(path): self.meanwhile(file_digest, path) for path in paths}
         return paths
 
     def output(self, name: str) -> Path:
@@ -87,8 +101,9 @@ class Job:
         write_json(self.output(name), value)
 
     def commit(self) -> None:
+        self.wait()
         names = sorted(self.staged)
-        digests = self._hasher.map(file_digest, [self.staged[name] for name in names])
+        digests = self._workers.map(file_digest, [self.staged[name] for name in names])
         record: Mapping[str, Any] = {
             "format": FORMAT,
             "job": self.name,
@@ -145,4 +160,5 @@ def run_job(step: Callable[[Job], None]) -> None:
             job.commit()
     except (InputError, OSError) as error:
         sys.exit(f"{ERROR_PREFIX}{error}")
-    print(f"{job.name} wrote {', '.join(sorted(job.staged))}")
+    print(f"{job.name} wrote {', '.join(sorted(job.staged))}", flush=True)
+    os._exit(0)  # all is on disk, and unloading the libraries would take a tenth of a second

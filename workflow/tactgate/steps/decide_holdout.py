@@ -9,5 +9,5 @@ from tactgate.steps.frozen import read_policy
 def decide_holdout(job: Job) -> None:
     """Decide one shard of the holdout with the frozen policy and no gold."""
     items = Items.read(job.input(layout.SAMPLES.format(split="holdout", shard=job.shard)))
-    decisions = decide_items(read_policy(job).document, items)
+    decisions = decide_items(read_policy(job)[0], items)
     write_table(job.output(layout.SHARD_DECISIONS.format(shard=job.shard)), decisions)

@@ -1,3 +1,4 @@
+import hashlib
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,7 +9,6 @@ from tactgate.errors import InputError, few
 from tactgate.files.parquet import read_table, write_table
 from tactgate.freezing import build_policy
 from tactgate.items import read_ids
-from tactgate.policy import Policy, policy_file
 from tactgate.provenance.content import item_set_digest
 from tactgate.provenance.digests import checksum_line
 from tactgate.provenance.job import Job
@@ -19,22 +19,25 @@ from tactgate.provenance.witness import witness
 def freeze_policy(job: Job) -> None:
     """Write the policy, fitted here or adopted, under its SHA-256, and enter it in the ledger."""
     if job.settings.get("policy"):
-        policy, dev_ids = _adopt(job)
+        content, dev_ids = _adopt(job)
     else:
         dev_ids = _ids(job, "dev").sort()
-        policy = Policy(build_policy(job.input, dev_ids, job.settings))
-    job.output(layout.POLICY).write_bytes(policy.content)
-    job.output(layout.POLICY_HASH).write_text(checksum_line(policy.sha256, layout.POLICY))
+        content = build_policy(job.input, dev_ids, job.settings)
+    digest = hashlib.sha256(content).hexdigest()
+    job.output(layout.POLICY).write_bytes(content)
+    job.output(layout.POLICY_HASH).write_text(checksum_line(digest, layout.POLICY))
     write_table(job.output(layout.DEV_ITEMS), pa.table({"item_id": dev_ids}))
-    witness(job, {"event": FREEZE, "policy_sha256": policy.sha256})
+    witness(job, {"event": FREEZE, "policy_sha256": digest})
 
 
 def _ids(job: Job, split: str) -> pa.Array:
     return pa.concat_arrays([read_ids(path) for path in job.shard_inputs(layout.SAMPLES, split)])
 
 
-def _adopt(job: Job) -> tuple[Policy, pa.Array]:
+def _adopt(job: Job) -> tuple[bytes, pa.Array]:
     """Another study's policy, once none of these items proves to be from its dev split."""
+    from tactgate.policy import Policy, policy_file
+
     file = policy_file(job.settings["policy"]["path"])
     policy = Policy.load(file, job.settings["policy"]["sha256"])
     listing = file.with_name(Path(layout.DEV_ITEMS).name)
@@ -55,4 +58,4 @@ def _adopt(job: Job) -> tuple[Policy, pa.Array]:
             f"were in the dev split of {file}, so they cannot validate it: "
             f"{few(seen[:6].to_pylist())}. Remove them, or prefix the ids if they are new items"
         )
-    return policy, dev_ids
+    return policy.content, dev_ids

@@ -1,10 +1,11 @@
 """Read back the frozen policy."""
 
+from typing import Any
+
 from tactgate import layout
-from tactgate.policy import Policy
 from tactgate.provenance.job import Job
 
 
-def read_policy(job: Job) -> Policy:
-    job.input(layout.POLICY_HASH)
-    return Policy.load(job.input(layout.POLICY))
+def read_policy(job: Job) -> tuple[dict[str, Any], str]:
+    """The policy and its SHA-256. The job checks both files against the record of the freeze."""
+    return job.read_json(layout.POLICY), job.input(layout.POLICY_HASH).read_text().split()[0]

@@ -21,7 +21,7 @@ from tactgate.provenance.ledger import READ_GOLD, Entry
 from tactgate.provenance.witness import witness
 from tactgate.ragged import Array
 
-_NO_GOLD = pa.table({"item_id": pa.array([], pa.string()), "gold": pa.array([], pa.string())})
+_ANSWER_ROWS = pa.schema({"item_id": pa.string(), "gold": pa.string()})
 
 
 def grade_split(
@@ -31,7 +31,7 @@ def grade_split(
     settings, shards = job.settings, job.shard_inputs(layout.SAMPLES, split)
     ids = [read_ids(path) for path in shards]
     known = np.concatenate([fingerprint(part) for part in ids])
-    rows, entries, files = _NO_GOLD, [], []
+    rows, entries, files = _ANSWER_ROWS.empty_table(), [], []
     if settings["gold"] is not None:
         event = {"event": READ_GOLD, "split": split, **event}
         entries = witness(job, event, known.astype("<u8").tobytes())
@@ -50,14 +50,21 @@ def grade_split(
     starts = ragged.offsets_of(np.array([len(part) for part in ids]))
     cuts = item.searchsorted(starts)
     lexicon = Lexicon(settings["answers"]["kind"], _final_answer)
+    names = layout.shard_names(len(shards))
+
+    def grade(at: int) -> tuple[dict[str, int], list[str]]:
+        items, part = Items.read(shards[at]), slice(cuts[at], cuts[at + 1])
+        grades = _grade(items, item[part] - starts[at], rows[part], lexicon)
+        write_table(job.output(layout.GRADES.format(split=split, shard=names[at])), grades.table)
+        counted = {"without_gold": grades.table["gold"].null_count, "several": grades.several}
+        return counted, grades.conflicts.to_pylist()
+
     counts, conflicts = Counter[str](), []
     with naming(", ".join(map(str, files[:3]))):
-        for at, name in enumerate(layout.shard_names(len(shards))):
-            items, part = Items.read(shards[at]), slice(cuts[at], cuts[at + 1])
-            grades = _grade(items, item[part] - starts[at], rows[part], lexicon)
-            write_table(job.output(layout.GRADES.format(split=split, shard=name)), grades.table)
-            counts.update(without_gold=grades.table["gold"].null_count, several=grades.several)
-            conflicts += grades.conflicts.to_pylist()
+        for work in [job.meanwhile(grade, at) for at in range(len(shards))]:
+            counted, disputed = work.result()
+            counts.update(counted)
+            conflicts += disputed
         if files and counts["without_gold"] == len(known):
             raise InputError(_why_no_gold(split, rows, pa.concat_arrays(ids), theirs, lexicon.kind))
     return _summary(split, len(known), counts, sorted(conflicts)), entries

@@ -14,8 +14,8 @@ def score_holdout(job: Job) -> None:
     """Score the sealed decisions against the revealed gold."""
     reveal, decisions = job.read_json(layout.REVEAL), read_table(job.input(layout.DECISIONS))
     scored = score_decisions(decisions, read_sorted(job.shard_inputs(layout.GRADES, "holdout")))
-    write_table(job.output(layout.SCORED), scored)
-    metrics = summarise_scores(scored, read_policy(job).document)
+    job.meanwhile(write_table, job.output(layout.SCORED), scored)
+    metrics = summarise_scores(scored, read_policy(job)[0])
     known = pc.is_valid(scored["gold"])
     answers, gold = (scored[n].filter(known).combine_chunks() for n in ("answer_majority", "gold"))
     accuracy = metrics["votes"]["majority"]["accuracy"]
