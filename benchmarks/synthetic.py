@@ -15,11 +15,19 @@ K = 16
 BLOCK_ITEMS = 62_500
 SMALL_FILES = 1_000
 TEXT_CHARS = 400
-CASES = ("plain", "shuffled", "small_files", "distinct_answers", "huge_item", "unused_text")
+CASES = (
+    "plain",
+    "shuffled",
+    "small_files",
+    "distinct_numbers",
+    "distinct_phrases",
+    "huge_item",
+    "unused_text",
+)
 
 
-def _ids(numbers: Array) -> pa.Array:
-    return pc.binary_join_element_wise("item-", pa.array(numbers).cast(pa.string()), "")
+def _texts(prefix: str, numbers: Array) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
 
 
 def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
@@ -28,14 +36,15 @@ def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
     if case == "huge_item" and not first:
         sizes[0] = 10_000
     item = np.arange(items).repeat(sizes)
-    span = 1_000_000 if case == "distinct_answers" else 1_000
+    span = 1_000_000 if case.startswith("distinct") else 1_000
+    words = "Route " if case == "distinct_phrases" else ""
     gold = rng.integers(span, size=items)
     right = rng.random(len(item)) < rng.beta(1.5, 1, items)[item]
     answer = (gold[item] + ~right * rng.geometric(0.4, len(item))) % span
     columns = {
-        "item_id": _ids(first + item),
+        "item_id": _texts("item-", first + item),
         "sample_index": (np.arange(len(item)) - (sizes.cumsum() - sizes)[item]).astype(np.int32),
-        "answer": pa.array(answer).cast(pa.string()),
+        "answer": _texts(words, answer),
         "confidence": 0.5 + 0.05 * right + rng.normal(0, 0.1, len(item)),
     }
     if case == "unused_text":
@@ -44,7 +53,7 @@ def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
         columns["text"] = pa.StringArray.from_buffers(
             len(item), *map(pa.py_buffer, (offsets, letters))
         )
-    answers = {"item_id": _ids(first + np.arange(items)), "gold": pa.array(gold).cast(pa.string())}
+    answers = {"item_id": _texts("item-", first + np.arange(items)), "gold": _texts(words, gold)}
     return pa.table(columns), pa.table(answers)
 
 

@@ -70,6 +70,7 @@ def test_a_study_ready_to_run(capsys):
     assert yaml.safe_load(Path("out/config.yaml").read_text()) == {
         "trajectories": "trajectories.parquet",
         "gold": "gold.parquet",
+        "columns": {"finish_reason": "status"},
         "answers": {"kind": "number"},
     }
     assert set(contents()) == {"trajectories.parquet", "gold.parquet", "config.yaml"}

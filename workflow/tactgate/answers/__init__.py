@@ -5,11 +5,12 @@ Importing this package loads the standard library alone.
 
 from tactgate.answers.confidence import extract_confidence
 from tactgate.answers.extract import extract_answer, extract_gold
-from tactgate.answers.kinds import KINDS, plain_pattern, read_answer
+from tactgate.answers.kinds import CASE_ONLY_PATTERNS, KINDS, plain_pattern, read_answer
 from tactgate.answers.reading import MAX_ANSWER_CHARS, Reading, matches
 from tactgate.answers.suggest import suggest_kind
 
 __all__ = [
+    "CASE_ONLY_PATTERNS",
     "KINDS",
     "MAX_ANSWER_CHARS",
     "Reading",

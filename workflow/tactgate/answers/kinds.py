@@ -10,6 +10,7 @@ from tactgate.answers.reading import Reading, itself
 from tactgate.errors import InputError
 
 _INTEGER = "0|-?[1-9][0-9]*"
+_NUMBER = rf"{_INTEGER}|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]"
 _TOKEN = "[a-z][a-z0-9]*(?:_[a-z0-9]+)*"
 
 
@@ -19,14 +20,16 @@ def _read_exact(spelling: str) -> Reading | None:
 
 # A kind's reader, and spellings that it is known to leave as they are.
 _KINDS: dict[str, tuple[Callable[[str], Reading | None], str]] = {
-    "auto": (read_auto, f"{_INTEGER}|{_TOKEN}"),
+    "auto": (read_auto, f"{_NUMBER}|{_TOKEN}"),
     "exact": (_read_exact, "[!-~][ -~]*"),
-    "number": (read_number, _INTEGER),
+    "number": (read_number, _NUMBER),
     "choice": (read_choice, "[A-Z]"),
     "text": (read_text, f"{_INTEGER}|{_TOKEN}"),
     "math": (read_math, f"{_INTEGER}|{LABEL}"),
 }
 KINDS = tuple(_KINDS)
+# For some kinds, a regex whose every match `s` reads as `Reading(s.lower(), s, s.lower())`.
+CASE_ONLY_PATTERNS = {"auto": "^[A-Za-z][A-Za-z0-9_-]*(?: [A-Za-z0-9_-]+)*$"}
 
 
 def _kind(kind: str) -> tuple[Callable[[str], Reading | None], str]:

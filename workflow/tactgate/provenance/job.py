@@ -16,6 +16,7 @@ from tactgate import layout
 from tactgate.errors import ERROR_PREFIX, InputError
 from tactgate.files.output import write_json
 from tactgate.files.paths import Patterns, expand
+from tactgate.progress import Progress
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.records import FORMAT, Record, read_record, sealed
 
@@ -49,6 +50,7 @@ class Job:
         self._sources: dict[str, Future[str | None]] = {}
         self.staged: dict[str, Path] = {}
         self._workers = ThreadPoolExecutor(self.threads)
+        self._progress = Progress()
         self._pending: list[Future[Any]] = []
 
     def meanwhile(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
@@ -69,6 +71,7 @@ class Job:
         """The path of an artifact, once it is seen to match its producer's record."""
         path, job = self.results / name, str(layout.producer(name))
         if name not in self._inputs:
+            self._progress.say(f"{self.name} is reading {name}")
             digest = file_digest(path)
             if digest is None or digest != self.record(job)["outputs"].get(name):
                 raise InputError(
@@ -94,6 +97,7 @@ class Job:
 
     def output(self, name: str) -> Path:
         """Where to write an artifact. It takes its place only when the whole step has succeeded."""
+        self._progress.say(f"{self.name} is writing {name}")
         self.staged[name] = self.scratch / name.replace("/", "--")
         return self.staged[name]
 
