@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module
 
 from tactgate.errors import ERROR_PREFIX, InputError
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "and test that rule on a holdout.",
     )
     argv = sys.argv[1:] if argv is None else argv
-    version = metadata.version("tactgate") if "--version" in argv else ""
+    version = import_module("importlib.metadata").version("tactgate") if "--version" in argv else ""
     parser.add_argument("--version", action="version", version=f"tactgate {version}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (module, summary) in COMMANDS.items():

@@ -180,7 +180,10 @@ class Study:
         return words
 
     def spec(self, rule: str, *sections: str, gold: str = "") -> Lazy:
-        """The digest of a rule's code and just the settings that it uses, as one JSON string."""
+        """The digest of a rule's code and just the settings that it uses, as one JSON string.
+
+        The job's record tracks it. Snakemake need not, and would import pandas to do so.
+        """
 
         def current() -> dict[str, Any]:
             settings = {name: self._setting(name) for name in sections}
@@ -188,7 +191,7 @@ class Study:
             return {"code": code_digest(rule), "settings": settings}
 
         self._specs[rule] = current
-        return lambda wildcards: compact_json(current())
+        return lambda wildcards, output: compact_json(current())
 
     def _setting(self, name: str) -> Any:
         match name:

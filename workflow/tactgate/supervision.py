@@ -21,6 +21,7 @@ from tactgate import layout, sweep
 from tactgate.errors import ERROR_PREFIX, InputError
 from tactgate.files.paths import Patterns
 from tactgate.provenance.freshness import Digests, Freshness, Specs
+from tactgate.provenance.records import read_records
 from tactgate.summary import failure_lines, summary_lines
 
 
@@ -74,11 +75,15 @@ class Supervisor:
             return
         with contextlib.chdir(workdir), plain_errors():
             shutil.rmtree(self.results / layout.SCRATCH, ignore_errors=True)
+            since = self.workflow.start_time.timestamp()
             if unfinished := list(self.workflow.dag.needrun_jobs()):
                 logs = [Path(log) for job in unfinished for log in job.log]
-                since = self.workflow.start_time.timestamp()
                 print(*failure_lines(logs, since), sep="\n", file=sys.stderr)
                 return
+            ran = {name for job in self.workflow.dag.finished_jobs for name in job.output}
+            for job, record in read_records(self.results)[0].items():
+                if str(self.results / layout.record_name(job)) in ran:
+                    self.digests.adopt(record, since)
             freshness = Freshness(self.results, self.specs, self.digests)
             moved = freshness.retire_superseded()
             print(*summary_lines(freshness, self.stage, self.holdout_gold, moved), sep="\n")

@@ -14,6 +14,11 @@ from tactgate.provenance.records import Record, read_records, rule_of
 Specs = Mapping[str, Mapping[str, Any]]
 
 
+def _identity(path: Path) -> tuple[Any, ...]:
+    stat = path.stat()
+    return path, stat.st_ino, stat.st_size, stat.st_ctime_ns
+
+
 class Digests:
     """File digests, each computed once for as long as the file is not written to."""
 
@@ -23,11 +28,15 @@ class Digests:
     def __call__(self, path: Path) -> str | None:
         if not path.is_file():
             return None
-        stat = path.stat()
-        key = path, stat.st_ino, stat.st_size, stat.st_ctime_ns
-        if key not in self._known:
+        if (key := _identity(path)) not in self._known:
             self._known[key] = file_digest(path)
         return self._known[key]
+
+    def adopt(self, record: Record, started: float) -> None:
+        """Take a job's word for the user's files that have not changed since before it ran."""
+        for path, digest in ((Path(name), d) for name, d in record["sources"].items()):
+            if path.is_file() and path.stat().st_ctime < started:
+                self._known[_identity(path)] = digest
 
     def prefetch(self, results: Path) -> None:
         """Hash the files that the records name, several at a time."""
