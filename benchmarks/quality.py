@@ -20,6 +20,7 @@ from tactgate.features import option_features
 from tactgate.fitting.fit import fit_all
 from tactgate.fitting.labelled import Labelled
 from tactgate.fitting.vote import COMPARED, fit_vote
+from tactgate.installation import ROOT
 from tactgate.metrics import aurc, interval
 from tactgate.pool import at
 from tactgate.ragged import Array
@@ -126,6 +127,8 @@ def real(args: argparse.Namespace) -> Iterator[Floor]:
     table = pd.DataFrame(rows).groupby("set", sort=False).mean()
     gain, mean = 100 * (table.auto - table.majority), table.mean()
     show("Real traces: holdout figures, mean of 10 half splits", table.T.assign(mean=mean).T)
+    demo = [_real_split(*pair) for pair in half_splits(ROOT / "data" / "demo", "auto", seeds)]
+    show("The demo traces, likewise", pd.DataFrame(demo).agg(["mean"]))
     cut, times = 1 - mean.aurc / mean.aurc_agreement, mean.coverage / mean.coverage_mapie
     yield "auto at least 1.7 points above majority on average", gain.mean(), gain.mean() >= 1.7
     yield "auto nowhere more than 0.7 points below", gain.min(), gain.min() >= -0.7
