@@ -51,3 +51,16 @@ def test_holdout_gold_in_a_file_of_its_own(finished, reference):
     shutil.copy(finished.folder / "gold.parquet", finished.folder / "later.parquet")
     assert finished.run().rules == {"reveal_gold", "score_holdout", "write_report"}
     assert finished.digests(layout.METRICS) == reference.digests(layout.METRICS)
+
+
+def test_a_label_free_study_runs_with_no_gold_at_all(tmp_path):
+    traces = make_traces(400, kappa=0.3)[0].assign(text=lambda t: t.confidence_other.astype(str))
+    settings = {"gold": None, "vote": {"method": "label_free"}, "gate": {"max_review": 0.7}}
+    study = Study(tmp_path, traces, **settings)
+    done = study.run()
+    assert "estimate_label_free" in done.rules
+    assert "sign of γ is unverified" in done.text
+    assert "Waiting for holdout gold" in done.text
+    assert set(study.table(layout.DECISIONS).decision) == {"ACCEPT", "REVIEW"}
+    assert [entry["event"] for entry in study.ledger()] == ["freeze", "decide"]
+    study.command("audit")
