@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from tactgate.answers import KINDS, MAX_ANSWER_CHARS, Reading, plain_pattern, read_answer
+from tactgate.answers import KINDS, MAX_ANSWER_CHARS, Reading, matches, plain_pattern, read_answer
 from tactgate.errors import InputError
 
 
@@ -21,7 +21,7 @@ def keys(spellings, kind):
 @pytest.mark.parametrize(
     ("value", "spellings"),
     [
-        ("18", ["$18.00", "18.0", " 18\n", "+18", "18.", "１８", "١٨", "**18**", "$18$", "18 €"]),
+        ("18", ["$18.00", "18.0", " 18\n", "+18", "18.", "１８", "١٨", "**18**", "$18$", "18 $"]),
         ("4200", ["4,200", r"\boxed{4{,}200}", r"4,\!200", r"4\,200", "4\u202f200", "4.2e3"]),
         ("-0.5", ["-.5", "−0.50", "-$0.5", "$-0.5", "-5E-1", r"$\boxed{\text{-0.5}}$"]),
         ("0", ["-0", "0.000", "0e5"]),
@@ -68,6 +68,21 @@ def test_auto_ships_text_as_typed(spelling):
     assert read_answer(rf" \boxed{{{spelling}}}", "auto").shown == spelling
 
 
+@pytest.mark.parametrize("kind", ["auto", "text", "math"])
+def test_a_currency_sign_is_a_unit(kind):
+    assert len(keys(["$5", "€5", "£5", "¥5", "₹5"], kind)) == 5
+    assert len(keys(["€1,500.00", "1500 €", r"\boxed{€ 1500}"], kind)) == 1
+    euros = read_answer("€5.00", kind)
+    assert euros.shown == "€5.00"
+    right = [gold for gold in ("5", "5 €", "£5", "€6") if matches(euros, read_answer(gold, kind))]
+    assert right == ["5", "5 €"]
+
+
+def test_currencies_stay_apart_in_a_formula():
+    assert len(keys([r"€\frac{1}{2}", "0.5 €"], "math")) == 1
+    assert len(keys([r"€\frac{1}{2}", r"£\frac{1}{2}", r"\frac{1}{2}"], "math")) == 3
+
+
 def test_exact_joins_nothing():
     spellings = ["18", " 18", "18.0", "a", "A", r"\boxed{18}"]
     assert [read_answer(spelling, "exact") for spelling in spellings] == [
@@ -96,6 +111,13 @@ def test_text_ignores_punctuation_and_articles(spellings):
         ("$ 16,", "16"),
         ("500 + 15 = 515", "515"),
         ("a loss of -$1,250.50.", "-1250.5"),
+        ("18 €", "18"),
+        ("3,5", "3,5"),
+        ("Es sind -3,5 Grad", "-3,5"),
+        ("1.234,56 €", "1.234,56"),
+        ("3,5 million", "3,5 million"),
+        ("3, 5", "5"),
+        ("3,5 and then 1,200", "1200"),
         ("10-12", "12"),
         ("72 - 14", "14"),
         ("x = −3", "-3"),

@@ -7,6 +7,7 @@ from tactgate.answers import suggest_kind
     ("spellings", "kind", "advice"),
     [
         (["12", "12 apples", "$3"], "auto", "to number"),
+        (["12", "€12"], "auto", "to number"),
         (["12", "3/4"], "exact", "to number"),
         (["12", r"\sqrt{2}"], "number", "to math"),
         (["A", "(B)", "C. Paris"], "auto", "to choice"),

@@ -44,6 +44,7 @@ _NUMBER = re.compile(
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _RAISED = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _DIGIT = re.compile("[0-9]")
+_FIGURES = re.compile(r"[0-9]++(?:[.,][0-9]++)*+")
 
 
 def spell_out_marks(text: str) -> str:
@@ -64,10 +65,20 @@ def read_number(spelling: str) -> Reading | None:
     value = numeral(text)
     if value is None and _DIGIT.search(text):
         numbers = [found for found in _NUMBER.finditer(text) if found.lastgroup]
-        value = _value(numbers[-1]) if numbers else None
+        value = (_comma_run(text, numbers) or _value(numbers[-1])) if numbers else None
     elif value is None:
         value = _in_words(text)
     return None if value is None else itself(value)
+
+
+def _comma_run(text: str, numbers: list[re.Match[str]]) -> str | None:
+    """Closing figures such as `3,5` as written: they may be a decimal or a list, and are not 5."""
+    start, end = numbers[-1].span()
+    for run in _FIGURES.finditer(text):
+        if run.start() < start < run.end() and text[start - 1] == ",":
+            negative = any(found.end("minus") == run.start() for found in numbers)
+            return "-" * negative + text[run.start() : end]
+    return None
 
 
 def _value(found: re.Match[str]) -> str | None:

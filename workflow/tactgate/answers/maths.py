@@ -7,7 +7,7 @@ from functools import lru_cache
 from tactgate.answers.evaluate import formula_key
 from tactgate.answers.formula import MAX_NESTING, Unreadable
 from tactgate.answers.latex import plain_latex
-from tactgate.answers.numerals import GROUPED, numeral, plain_commas, rational
+from tactgate.answers.numerals import GROUPED, currency, numeral, plain_commas, rational
 from tactgate.answers.reading import Reading, itself
 from tactgate.answers.spelling import fold, tidy, unwrap
 from tactgate.answers.units import split_unit
@@ -44,8 +44,10 @@ _NAMED = {
 def read_math(spelling: str) -> Reading | None:
     """Read mathematics by value. What cannot be read is compared as normalised text."""
     shown = unwrap(spelling)
-    if (value := numeral(tidy(plain_commas(shown)))) is not None:
-        return itself(value)
+    text = tidy(plain_commas(shown))
+    sign = currency(text)
+    if (value := numeral(text)) is not None:
+        return Reading(f"{value} [{sign}]", shown, value) if sign else itself(value)
     if len(shown) > MAX_MATH_CHARS:
         key = tidy(shown)
         return Reading(key, shown, key)
@@ -55,8 +57,8 @@ def read_math(spelling: str) -> Reading | None:
         return Reading(shown.lower(), shown, shown.lower())
     quantity, unit = split_unit(plain_latex(shown))
     loose = _key(quantity, 0) or tidy(shown)
-    if unit:
-        return Reading(f"{loose} [{unit}]", shown, loose)
+    if sign or unit:
+        return Reading(f"{loose} [{sign}{unit}]", shown, loose)
     if len(loose) <= _MAX_SHOWN_DIGITS and _simple_number(loose) == loose:
         return itself(loose)
     return Reading(loose, shown, loose)

@@ -3,7 +3,9 @@
 import re
 from fractions import Fraction
 
-CURRENCY = "$€£¥₹"
+# A dollar sign also fences LaTeX, and so is no unit. The other signs are.
+_CURRENCY_UNITS = "€£¥₹"
+CURRENCY = "$" + _CURRENCY_UNITS
 MAX_EXPONENT = 400
 _MAX_PLACES = 400
 
@@ -22,6 +24,11 @@ def plain_commas(text: str) -> str:
     if text.isascii() and "\\" not in text and "{" not in text:
         return text
     return TYPESET_COMMA.sub(",", text)
+
+
+def currency(text: str) -> str:
+    """The currency signs of a tidy text that count as its unit."""
+    return "".join(sign for sign in _CURRENCY_UNITS if sign in text)
 
 
 def decimal(negative: bool, whole: str, places: str = "", exponent: int = 0) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from tactgate.answers.numerals import numeral, plain_commas
+from tactgate.answers.numerals import currency, numeral, plain_commas
 from tactgate.answers.reading import Reading, itself
 from tactgate.answers.spelling import fold, unwrap
 
@@ -21,8 +21,7 @@ def read_auto(spelling: str) -> Reading | None:
     key = fold(plain_commas(shown))
     if not key:
         return None
-    value = numeral(key)
-    return Reading(key, shown, key) if value is None else itself(value)
+    return _by_value(key, shown)
 
 
 def read_text(spelling: str) -> Reading | None:
@@ -33,9 +32,15 @@ def read_text(spelling: str) -> Reading | None:
     words = _MARK.sub(_without_punctuation, reading.key).split()
     # A closing "a" is a name, as in "vitamin A".
     kept = [word for word in words[:-1] if word not in _ARTICLES] + words[-1:]
-    key = " ".join(kept) or reading.key
+    return _by_value(" ".join(kept) or reading.key, reading.shown)
+
+
+def _by_value(key: str, shown: str) -> Reading:
     value = numeral(key)
-    return Reading(key, reading.shown, key) if value is None else itself(value)
+    if value is None:
+        return Reading(key, shown, key)
+    unit = currency(key)
+    return Reading(f"{value} {unit}", shown, value) if unit else itself(value)
 
 
 def _without_punctuation(mark: re.Match[str]) -> str:

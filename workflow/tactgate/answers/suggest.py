@@ -26,7 +26,7 @@ def _shape(spelling: str) -> str | None:
         return None
     text = reading.key
     if numeral(text) is not None:
-        return "numeral"
+        return "numeral" if text == reading.loose else "quantity"
     if _MATH.search(text):
         return "math"
     if _FRACTION.fullmatch(text):
