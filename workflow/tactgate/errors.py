@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -25,3 +26,12 @@ def naming(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Exit with the message alone. Snakemake would print a traceback for anything but an exit."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"{ERROR_PREFIX}{error}")

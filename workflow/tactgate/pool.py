@@ -56,9 +56,6 @@ class Samples:
     def rows_of(self, items: Array) -> Array:
         return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
 
-    def take(self, items: Array) -> "Samples":
-        return self.select(items, self.rows_of(items))
-
     def pools(self) -> Iterator[tuple[slice, slice, "Pool"]]:
         """The items in cache-sized blocks, as (items, rows, pool)."""
         for items, rows in ragged.blocks(self.sizes):
@@ -89,8 +86,8 @@ class Pool:
     def channel(self, name: str = MAIN_CHANNEL) -> "Channel":
         if name not in self._channels:
             values = self.samples.confidence.get(name)
-            missing = np.full(len(self.row), np.nan)
-            self._channels[name] = Channel(self, missing if values is None else values[self.row])
+            values = np.full(len(self.row), np.nan) if values is None else values[self.row]
+            self._channels[name] = Channel(self, values)
         return self._channels[name]
 
     def per_option(self, per_sample: Array) -> Array:
@@ -114,6 +111,10 @@ class Pool:
         result = np.full(self.items, NO_ANSWER)
         result[self.option_item[options]] = options
         return result
+
+    def best(self, score: Array) -> Array:
+        """Each item's option with the top score, the smallest answer on a tie."""
+        return self.first(self.leaders(score))
 
     @cached_property
     def option_spelling(self) -> Array:
@@ -158,6 +159,11 @@ class Channel:
 
     def option_sum(self, per_sample: Array) -> Array:
         return np.bincount(self.option, per_sample, len(self.pool.count))
+
+    def option_mean(self) -> Array:
+        """Each option's mean confidence; NaN where none of its samples has one."""
+        sums = self.option_sum(np.where(self.ranked, self.value, 0))
+        return ragged.divide(sums, self.option_sum(self.ranked), np.nan)
 
     @cached_property
     def phi(self) -> Array:

@@ -19,12 +19,6 @@ def measure_signals(pool: Pool, shipped: Array) -> dict[str, Array]:
     # A sample with no answer is an outcome of its own, and adds 1·ln 1 = 0 to this sum.
     concentration = pool.item_sum(pool.count * np.log(pool.count))
     scale = k * np.log(np.maximum(k, 1))
-    channel = pool.channel()
-    confidence = ragged.divide(
-        channel.option_sum(np.where(channel.ranked, channel.value, 0)),
-        channel.option_sum(channel.ranked),
-        np.nan,
-    )
     # Rounding keeps a value that is on a threshold on it.
     return {
         "samples": k,
@@ -33,7 +27,7 @@ def measure_signals(pool: Pool, shipped: Array) -> dict[str, Array]:
         "entropy": ragged.divide(scale - concentration, scale).round(12) + 0.0,
         "distinct": pool.distinct,
         "support": ragged.divide(at(pool.count, shipped, 0), k),
-        "confidence": _significant(at(confidence, shipped, np.nan)),
+        "confidence": _significant(at(pool.channel().option_mean(), shipped, np.nan)),
     }
 
 

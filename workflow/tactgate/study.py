@@ -17,11 +17,11 @@ from tactgate.config import (
     gold_files,
     read_config,
 )
-from tactgate.errors import InputError, naming
+from tactgate.errors import InputError, naming, plain_errors
 from tactgate.files.paths import Patterns, all_present, count_shards, expand
 from tactgate.installation import script
 from tactgate.provenance.digests import code_digest, compact_json
-from tactgate.supervision import Supervisor, plain_errors
+from tactgate.supervision import Supervisor
 
 Lazy = Callable[..., Any]
 

@@ -10,7 +10,7 @@ import atexit
 import contextlib
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +18,11 @@ from filelock import FileLock, Timeout
 from snakemake_interface_storage_plugins.io import Mtime
 
 from tactgate import layout, sweep
-from tactgate.errors import ERROR_PREFIX, InputError
+from tactgate.errors import plain_errors
 from tactgate.files.paths import Patterns
 from tactgate.provenance.freshness import Digests, Freshness, Specs
 from tactgate.provenance.records import read_records
 from tactgate.summary import failure_lines, summary_lines
-
-
-@contextlib.contextmanager
-def plain_errors() -> Iterator[None]:
-    """Snakemake would print a traceback for anything but an exit."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        sys.exit(f"{ERROR_PREFIX}{error}")
 
 
 class Supervisor:

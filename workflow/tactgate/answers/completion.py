@@ -22,10 +22,10 @@ def reply(text: str) -> str:
 
 
 def compiled(pattern: str, setting: str) -> re.Pattern[str]:
-    """Compile a regex from the config, naming its setting if it is malformed."""
+    """Compile a user's regex, naming its setting if it is malformed."""
     try:
         return re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"{setting} is not a valid regular expression: {error}") from None
 
 

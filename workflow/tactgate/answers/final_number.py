@@ -74,8 +74,10 @@ def read_number(spelling: str) -> Reading | None:
 def _comma_run(text: str, numbers: list[re.Match[str]]) -> str | None:
     """Closing figures such as `3,5` as written: they may be a decimal or a list, and are not 5."""
     start, end = numbers[-1].span()
+    if not text.endswith(",", 0, start):
+        return None
     for run in _FIGURES.finditer(text):
-        if run.start() < start < run.end() and text[start - 1] == ",":
+        if run.start() < start < run.end():
             negative = any(found.end("minus") == run.start() for found in numbers)
             return "-" * negative + text[run.start() : end]
     return None

@@ -12,6 +12,7 @@ from tactgate.files.columns import find_columns, identified, missing_column, spr
 from tactgate.files.tables import json_column, parse_json, read_batches
 from tactgate.ragged import Array
 
+ANSWER_ROWS = pa.schema({"item_id": pa.string(), "gold": pa.string()})
 VERDICTS = cells.FLAGS | {"c": 1, "correct": 1, "right": 1, "i": 0, "incorrect": 0, "wrong": 0}
 
 

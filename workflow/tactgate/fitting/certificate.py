@@ -41,17 +41,17 @@ class _Ladder:
         accepts = (score >= self.thresholds[:, None]) & usable
         # The model's own risk is smoother than the few errors that the fitting part holds.
         risk = 1 - score if self.signal == gates.PROBABILITY else error
-        self.expected_risk = ragged.divide(
-            (accepts & ~kept) @ (risk * 1.0), (accepts & ~kept).sum(1)
-        )
-        self.expected_trials = (accepts & ~kept).sum(1) * kept.sum() / max(1, (~kept).sum())
+        fitting, tested = accepts & ~kept, accepts & kept
+        accepted = fitting.sum(1)
+        self.expected_risk = ragged.divide(fitting @ (risk * 1.0), accepted)
+        self.expected_trials = accepted * kept.sum() / max(1, (~kept).sum())
         self.coverage = accepts.sum(1) / max(1, len(score))
         self.risk = ragged.divide((accepts & error).sum(1), accepts.sum(1))
-        self.trials, self.errors = (accepts & kept).sum(1), (accepts & kept & error).sum(1)
+        self.trials, self.errors = tested.sum(1), (tested & error).sum(1)
         self.inflation = np.ones(len(accepts))
         if grouped:
             unit = table["unit"]
-            self.inflation = np.array([_design_effect(error[a], unit[a]) for a in accepts & kept])
+            self.inflation = np.array([_design_effect(error[a], unit[a]) for a in tested])
 
     def climb(self, max_risk: float) -> int | None:
         """The loosest threshold that passes, starting from the one expected to pass most easily."""

@@ -94,8 +94,8 @@ class _Consensus:
         )
 
         mass = self._option_sum(self.weight)
-        self.top = pool.first(pool.leaders(mass.round(DECIMALS)))
-        self.is_top = np.arange(len(mass)) == self.top[pool.option_item]
+        top = pool.best(mass.round(DECIMALS))
+        self.is_top = np.arange(len(mass)) == top[pool.option_item]
         dissent = mass * ~self.is_top
         lead = pool.item_max(mass) - pool.item_max(dissent)
         self.margin = ragged.divide(lead, pool.item_sum(mass)).round(DECIMALS)
@@ -127,7 +127,7 @@ class _Consensus:
         for _ in range(HALF_SPLITS):
             first = in_first_half[ragged.sort_within(sizes, rng.random(len(option)))]
             masses = (np.bincount(option, weight * half, options) for half in (first, ~first))
-            one, other = (pool.first(pool.leaders(mass.round(DECIMALS))) for mass in masses)
+            one, other = (pool.best(mass.round(DECIMALS)) for mass in masses)
             agreed += (one == other)[split]
         return agreed / HALF_SPLITS
 

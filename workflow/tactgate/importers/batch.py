@@ -13,6 +13,7 @@ from tactgate.importers.records import (
     from_logprobs,
     get,
     identifier,
+    joined,
     objects,
     require,
     sample,
@@ -79,7 +80,7 @@ def _choice(choice: dict[str, Any]) -> Sample:
     if refusal := get(message, "refusal", str):
         return sample(refusal, "refusal")
     if isinstance(message.get("content"), list):
-        return sample(_joined(objects(message, "content"), "text", "text"), status, scores)
+        return sample(joined(objects(message, "content"), "text", "text"), status, scores)
     return sample(get(message, "content", str), status, scores)
 
 
@@ -87,7 +88,7 @@ def _response(body: dict[str, Any]) -> Sample:
     """The one sample in a body from /v1/responses."""
     messages = [entry for entry in objects(body, "output") if entry.get("type") == "message"]
     parts = [part for message in messages for part in objects(message, "content")]
-    if refusal := _joined(parts, "refusal", "refusal"):
+    if refusal := joined(parts, "refusal", "refusal"):
         return sample(refusal, "refusal")
     status: Status = "error"
     if body.get("status") == "incomplete":
@@ -96,8 +97,4 @@ def _response(body: dict[str, Any]) -> Sample:
     elif body.get("status") in ("completed", None):
         status = "ok"
     logprobs = [token.get("logprob") for part in parts for token in objects(part, "logprobs")]
-    return sample(_joined(parts, "output_text", "text"), status, from_logprobs(logprobs))
-
-
-def _joined(parts: list[dict[str, Any]], kind: str, key: str) -> str:
-    return "\n".join(get(part, key, str) or "" for part in parts if part.get("type") == kind)
+    return sample(joined(parts, "output_text", "text"), status, from_logprobs(logprobs))

@@ -7,13 +7,11 @@ import pyarrow as pa
 
 from tactgate.answers import extract_gold
 from tactgate.errors import InputError, few
-from tactgate.files.gold import read_gold_rows
+from tactgate.files.gold import ANSWER_ROWS, read_gold_rows
 from tactgate.importers.items import Item
 from tactgate.importers.records import storable
 
 Gold = dict[str, list[str]]
-
-_SCHEMA = pa.schema({"item_id": pa.string(), "gold": pa.string()})
 
 
 def read_gold_file(path: Path, id_column: str | None, gold_column: str | None) -> Gold:
@@ -79,4 +77,4 @@ def gold_table(gold: Gold) -> pa.Table:
         for item_id, spellings in gold.items()
         for answer in dict.fromkeys(map(extract_gold, spellings))
     ]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+    return pa.Table.from_pylist(rows, ANSWER_ROWS)

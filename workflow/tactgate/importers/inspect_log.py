@@ -20,6 +20,7 @@ from tactgate.importers.records import (
     from_logprobs,
     get,
     identifier,
+    joined,
     objects,
     require,
     sample,
@@ -149,8 +150,7 @@ def _text(message: dict[str, Any]) -> str | None:
     """A message's text, without its reasoning, images and tool use."""
     if not isinstance(message.get("content"), list):
         return get(message, "content", str)
-    parts = [part for part in objects(message, "content") if part.get("type") == "text"]
-    return "\n".join(get(part, "text", str) or "" for part in parts)
+    return joined(objects(message, "content"), "text", "text")
 
 
 def _refuses(message: dict[str, Any]) -> bool:

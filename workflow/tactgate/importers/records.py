@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from tactgate.errors import InputError, few
+from tactgate.pool import NO_LOGPROB
 
 Status = Literal["ok", "truncated", "refusal", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
-
-# OpenAI and vLLM write this in place of a log-probability that they cannot give.
-LOGPROB_SENTINEL = -9999.0
 
 _WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.00?$")
 _SMALL_COUNT = re.compile(r"[0-9]{1,9}(\.0)?")
@@ -83,7 +81,7 @@ def from_logprobs(logprobs: Sequence[object]) -> Confidence:
     if not logprobs:
         return Confidence()
     values = [value for value in map(number, logprobs) if value is not None]
-    if len(values) < len(logprobs) or min(values) <= LOGPROB_SENTINEL:
+    if len(values) < len(logprobs) or min(values) <= NO_LOGPROB:
         return Confidence(unusable=True)
     return Confidence(math.fsum(value / len(values) for value in values), min(values))
 
@@ -118,6 +116,11 @@ def objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
     if not all(isinstance(value, dict) for value in values):
         raise InputError(f"`{key}` should be a list of objects, not {few(values, 2)}")
     return values
+
+
+def joined(parts: list[dict[str, Any]], kind: str, key: str) -> str:
+    """The texts under `key` in a message's parts of one type, a line each."""
+    return "\n".join(get(part, key, str) or "" for part in parts if part.get("type") == kind)
 
 
 def texts(values: object, name: str) -> list[str | None]:

@@ -1,7 +1,6 @@
 """Run an import: read every file, then leave a folder that the workflow can run in."""
 
 import filecmp
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from tactgate.answers.completion import compiled
 from tactgate.errors import InputError
 from tactgate.importers import batch, hf_wide, inspect_log, lm_eval
 from tactgate.importers.config import CONFIG, GOLD, TRAJECTORIES, config_text
@@ -60,8 +60,9 @@ def import_study(job: Job) -> Outcome:
 
 def _import(job: Job) -> Outcome:
     _check_options(job)
-    _regex(job.pattern, "--pattern")
-    id_pattern = _regex(job.id_pattern, "--id-pattern")
+    if job.pattern is not None:
+        compiled(job.pattern, "--pattern")
+    id_pattern = None if job.id_pattern is None else compiled(job.id_pattern, "--id-pattern")
     if id_pattern and not id_pattern.groups:
         raise InputError(r"--id-pattern needs a group around the item's id, as in '(.+)-\d+'")
     items = Items(job.prefix, id_pattern, job.merge)
@@ -143,13 +144,6 @@ def _check_options(job: Job) -> None:
         raise InputError("--gold-column is for an hf-wide table or the file that --gold names")
     if job.gold_id_column and not job.gold:
         raise InputError("--gold-id-column is for the file that --gold names")
-
-
-def _regex(pattern: str | None, option: str) -> re.Pattern[str] | None:
-    try:
-        return None if pattern is None else re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"{option} is not a valid regular expression: {error}") from None
 
 
 def _check_inputs(paths: list[Path]) -> None:

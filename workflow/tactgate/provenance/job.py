@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tactgate import layout
-from tactgate.errors import ERROR_PREFIX, InputError
+from tactgate.errors import InputError, plain_errors
 from tactgate.files.output import write_json
 from tactgate.files.paths import Patterns, expand
 from tactgate.progress import Progress
@@ -154,7 +154,7 @@ def run_job(step: Callable[[Job], None]) -> None:
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     sys.meta_path.insert(0, _WithoutPandas())
-    try:
+    with plain_errors():
         (folder := arguments.results / layout.SCRATCH).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             name = layout.job_name(step.__name__, arguments.shard)
@@ -162,7 +162,5 @@ def run_job(step: Callable[[Job], None]) -> None:
             job = Job(name, spec, arguments.results, Path(scratch), arguments.threads)
             step(job)
             job.commit()
-    except (InputError, OSError) as error:
-        sys.exit(f"{ERROR_PREFIX}{error}")
     print(f"{job.name} wrote {', '.join(sorted(job.staged))}", flush=True)
     os._exit(0)  # all is on disk, and unloading the libraries would take a tenth of a second

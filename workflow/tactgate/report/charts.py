@@ -19,6 +19,7 @@ from tactgate.tempering import NU
 Json = Mapping[str, Any]
 
 DEV, HOLDOUT, MUTED, ZONE, INK = "#2b6cb0", "#c05621", "#718096", "#dde3ea", "#1a202c"
+COLOURS = {"development": DEV, "holdout": HOLDOUT}
 WIDTH = 4.8
 STYLE: Any = {
     "svg.fonttype": "none",
@@ -130,19 +131,16 @@ def risk_coverage(
 ) -> str:
     """`curves` and `frozen` (gate metrics) are by split: "development" or "holdout"."""
     axes = _axes()
-    colours = {"development": DEV, "holdout": HOLDOUT}
     for split, risk in curves.items():
         at = np.unique(np.linspace(len(risk) // 20, len(risk) - 1, 200).astype(int))
-        axes.plot((at + 1) / len(risk), risk[at], color=colours[split], label=split)
-    points: dict[tuple[float, float], list[str]] = {}
-    for row in (row for row in candidates if row["selective_risk"] is not None):
-        points.setdefault((row["coverage"], row["selective_risk"]), []).append(row["name"])
-    if points:
+        axes.plot((at + 1) / len(risk), risk[at], color=COLOURS[split], label=split)
+    risky = (row for row in candidates if row["selective_risk"] is not None)
+    if points := dict.fromkeys((row["coverage"], row["selective_risk"]) for row in risky):
         axes.plot(*zip(*points, strict=True), "o", color=MUTED, ms=4, label="dev candidates")
     for split, gate in frozen.items():
         if gate["selective_risk"] is not None:
             point = gate["coverage"], gate["selective_risk"]
-            axes.plot(*point, "*", color=colours[split], ms=15, mec="white", clip_on=False)
+            axes.plot(*point, "*", color=COLOURS[split], ms=15, mec="white", clip_on=False)
     axes.plot([], [], "*", color=INK, ms=10, label="the chosen gate")
     axes.set_ylim(bottom=0)
     labels = {"xlabel": "coverage: share of items accepted", "ylabel": "risk: errors among them"}
@@ -154,12 +152,13 @@ def calibration(splits: Mapping[str, tuple[Array, Array]], label: str) -> str:
     axes = _axes()
     axes.plot([0, 1], [0, 1], ":", color=MUTED)
     for split, (score, correct) in splits.items():
-        edges = np.unique(np.quantile(score, np.arange(1, 8) / 8, method="lower"))
-        edges = np.unique(score)[1:] if len(np.unique(score)) <= 8 else edges
+        edges = np.unique(score)[1:]
+        if len(edges) >= 8:
+            edges = np.unique(np.quantile(score, np.arange(1, 8) / 8, method="lower"))
         bins = edges.searchsorted(score, "right")
         sizes = np.bincount(bins)
         x, y = (np.bincount(bins, v)[sizes > 0] / sizes[sizes > 0] for v in (score, correct))
-        colour = DEV if split == "development" else HOLDOUT
+        colour = COLOURS[split]
         axes.plot(x, y, color=colour, linewidth=1, label=split)
         axes.scatter(x, y, 6 + 160 * sizes[sizes > 0] / len(score), colour, clip_on=False)
     limits = {"xlim": (0, 1.02), "ylim": (-0.02, 1.03)}

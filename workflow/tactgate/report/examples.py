@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate import ragged
 from tactgate.items import Items
 from tactgate.pool import Pool
 
@@ -20,9 +19,7 @@ def tally_answers(items: Items, item_id: str) -> dict[str, Any]:
     """An item's most frequent answers, with their counts and mean confidence."""
     one = items.take(np.array([pc.index(items.ids, item_id).as_py()]))
     pool = Pool(one.samples)
-    channel = pool.channel()
-    sums = channel.option_sum(np.where(channel.ranked, channel.value, 0))
-    means = ragged.divide(sums, channel.option_sum(channel.ranked), np.nan)
+    means = pool.channel().option_mean()
     texts = one.shown(pool.option_spelling).to_pylist()
     return {
         "answers": [

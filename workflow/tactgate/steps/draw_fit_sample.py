@@ -28,7 +28,7 @@ def draw_fit_sample(job: Job) -> None:
 
     dev = as_labelled(items, grades, split)
     pool, warnings = dev.pool, []
-    winner = pool.first(pool.leaders(pool.count))
+    winner = pool.best(pool.count)
     if has_gold.any():
         answers = items.shown(at(pool.option_spelling, winner, NO_ANSWER))
         accuracy = float(at(dev.right, winner, False).mean())

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tactgate import grading, layout, ragged
 from tactgate.answers import MAX_ANSWER_CHARS, extract_gold
 from tactgate.errors import InputError, few, naming
-from tactgate.files.gold import read_gold_rows
+from tactgate.files.gold import ANSWER_ROWS, read_gold_rows
 from tactgate.files.parquet import write_table
 from tactgate.fingerprints import fingerprint, locate
 from tactgate.items import Items, read_ids
@@ -21,8 +21,6 @@ from tactgate.provenance.ledger import READ_GOLD, Entry
 from tactgate.provenance.witness import witness
 from tactgate.ragged import Array
 
-_ANSWER_ROWS = pa.schema({"item_id": pa.string(), "gold": pa.string()})
-
 
 def grade_split(
     job: Job, split: str, event: Mapping[str, Any]
@@ -31,7 +29,7 @@ def grade_split(
     settings, shards = job.settings, job.shard_inputs(layout.SAMPLES, split)
     ids = [read_ids(path) for path in shards]
     known = np.concatenate([fingerprint(part) for part in ids])
-    rows, entries, files = _ANSWER_ROWS.empty_table(), [], []
+    rows, entries, files = ANSWER_ROWS.empty_table(), [], []
     if settings["gold"] is not None:
         event = {"event": READ_GOLD, "split": split, **event}
         entries = witness(job, event, known.astype("<u8").tobytes())

@@ -76,7 +76,7 @@ def baseline_weights(dev: Labelled, test: Labelled) -> dict[str, Array]:
         "oracle": best_power(test, SIGNED_POWERS),
     }
     pool = test.pool
-    plurality = np.arange(len(pool.count)) == pool.first(pool.leaders(pool.count))[pool.option_item]
+    plurality = np.arange(len(pool.count)) == pool.best(pool.count)[pool.option_item]
     return {name: power_weights(pool, power) for name, power in powers.items()} | {
         "best_confidence": most_confident(pool),
         "per_item_naive": per_item_weights(pool, plurality),

@@ -10,7 +10,7 @@ from tactgate.features import option_features
 from tactgate.files.output import write_csv
 from tactgate.fitting.label_free import METHODS, fit_label_free
 from tactgate.fitting.labelled import rounded
-from tactgate.fitting.vote import VoteFitter, fit_vote
+from tactgate.fitting.vote import AUTO_CHOICES, VoteFitter, fit_vote
 from tactgate.sweep import PARTS
 from tactgate.sweep.baselines import accuracy, baseline_weights
 from tactgate.sweep.cells import DESIGNS, SEEDS, SEMI_ITEMS
@@ -42,7 +42,7 @@ def run_cell(name: str, seed: int) -> list[dict[str, Any]]:
 
     fitter = VoteFitter(dev)
     votes = {method: getattr(fitter, method)(fitter.everything) for method in LABELLED_METHODS}
-    votes["auto"] = fit_vote(dev, "auto")["vote"]
+    votes["auto"] = fit_vote(dev, "auto", compared=AUTO_CHOICES)["vote"]
     alarms = {}
     samples, group = unlabelled.labelled.samples, unlabelled.labelled.group
     for method in METHODS:
