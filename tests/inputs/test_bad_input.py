@@ -144,6 +144,8 @@ FILES = "trajectories: t.csv\ngold: g.csv\n"
         ),
         (FILES + "columns: {question: item_id}", "ours: yours"),
         (FILES + "answers: {pattern: '('}", "not a regular expression"),
+        (FILES + "answers: {pattern: 'a{99999999999999}'}", "not a regular expression"),
+        (FILES + f"answers: {{pattern: '{'(' * 900}{')' * 900}'}}", "not a regular expression"),
         (
             "trajectories: t.csv\ngold: ./t.csv\ncolumns: {gold: Answer}",
             "both the gold and the sampled",

@@ -115,7 +115,7 @@ def _check_together(given: Config, config: Config) -> None:
         if isinstance(pattern := config["answers"][name], str):
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise InputError(f"answers.{name} is not a regular expression: {error}") from None
     needs_gold = not config["policy"] and config["vote"]["method"] not in UNLABELLED_VOTES
     if needs_gold and gold_files(config, "dev") is None:
