@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from studies import Study, make_traces
 from tactgate import layout
@@ -45,6 +46,20 @@ def test_label_free_needs_no_gold_and_says_that_its_sign_is_unverified(tmp_path)
     assert (policy["vote"]["sign_verified"], policy["gate"]["name"]) == (False, "REVIEW_ALL")
     assert policy["dev"]["expected"]["accuracy"] is None
     assert "sign of γ is unverified" in page_of(study)
+    assert policy["vote"]["gamma"] and "estimate of γ is 0" not in page_of(study)
+
+
+@pytest.mark.parametrize("method", ["label_free", "label_free_group", "semi"])
+def test_an_alarm_that_stops_a_label_free_vote_is_reported(tmp_path, method):
+    traces, gold = make_traces(200)
+    traces["group"], traces["text"] = "copied", "The same words every time."
+    settings = {"vote": {"method": method}, "split": {"dev_fraction": 1}}
+    study = Study(tmp_path, traces, gold, **settings).steps("write_report")
+    page, alarm = html.unescape(page_of(study)), "most items' samples are largely copies"
+    assert study.json(layout.POLICY)["vote"]["gamma"] == 0
+    assert f"The {method} estimate of γ is 0: {alarm}" in page
+    assert (f"γ is 0 in group(s) 'copied': {alarm}" in page) == (method == "label_free_group")
+    assert ("sign of γ is unverified" in page) == (method != "semi")
 
 
 def test_users_text_stays_text_and_the_page_stays_small(tmp_path):

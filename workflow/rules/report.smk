@@ -19,7 +19,7 @@ rule write_report:
         mem_mb=2000,
     params:
         command=study.command("write_report"),
-        spec=study.spec("write_report", "stage", "fits", "shards"),
+        spec=study.spec("write_report", "stage", "fits", "label_free", "shards"),
     shell:
         RUN
 
@@ -40,6 +40,6 @@ rule write_dev_report:
         mem_mb=1500,
     params:
         command=study.command("write_dev_report"),
-        spec=study.spec("write_dev_report"),
+        spec=study.spec("write_dev_report", "label_free"),
     shell:
         RUN

@@ -80,9 +80,10 @@ _PATTERNS = [
 ]
 
 
-def stage_artifacts(stage: str, fits: bool) -> list[str]:
+def stage_artifacts(stage: str, fits: bool, label_free: bool) -> list[str]:
     """What a report on a stage reads. A study that adopts a policy has no dev artifacts."""
     dev = [DEV_GOLD, DISCRIMINATION, POOLED, GAMMA, FIT_SUMMARY, FIT_SAMPLE, FIT_GRADES]
+    dev += [LABEL_FREE] if label_free else []
     dev += [VOTE, GATE, GATE_ITEMS, SAMPLE_BUDGET]
     stages = {
         "dev": [SUMMARY, SPELLINGS, *(dev if fits else [])],

@@ -151,7 +151,8 @@ class Study:
         def inputs(wildcards: Any) -> list[str]:
             with plain_errors():
                 self._require(stage or self.stage)
-            return self.read(*layout.stage_artifacts(stage or self.stage, self.fits))(wildcards)
+            names = layout.stage_artifacts(stage or self.stage, self.fits, self.label_free)
+            return self.read(*names)(wildcards)
 
         return inputs
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tactgate import layout
+from tactgate.errors import few
 
 Json = Mapping[str, Any]
 
@@ -13,6 +14,7 @@ SOURCES = (
     layout.POOLED,
     layout.GAMMA,
     layout.FIT_SUMMARY,
+    layout.LABEL_FREE,
     layout.VOTE,
     layout.GATE,
     layout.POLICY,
@@ -22,7 +24,7 @@ SOURCES = (
 )
 UNVERIFIED_SIGN = (
     "The sign of γ is unverified: it was estimated without gold, and where the majority is "
-    "usually wrong that gives the opposite of the true sign, with no alarm."
+    "usually wrong that gives the opposite of the true sign, which the alarms can miss."
 )
 
 
@@ -149,10 +151,24 @@ def findings(found: Mapping[str, Json]) -> list[tuple[str, str]]:
 
 
 def warnings(documents: Iterable[Json], vote: Json) -> list[str]:
-    unverified = [UNVERIFIED_SIGN] if vote.get("sign_verified") is False else []
+    # `semi` never guesses a sign: where its labelled items give none, its γ is 0.
+    guessed = vote.get("sign_verified") is False and vote["method"] != "semi"
+    unverified = [UNVERIFIED_SIGN] if guessed else []
     return unverified + [text for document in documents for text in document.get("warnings", [])]
+
+
+def fallback_warnings(estimate: Json) -> list[str]:
+    """Where a label-free estimate fell back to majority voting, and why."""
+    overall = f"The {estimate['method']} estimate of γ is 0: {estimate['reason']}."
+    alarmed: dict[str, list[str]] = {}
+    for name, group in estimate.get("groups", {}).items():
+        if any(group["alarms"].values()):
+            alarmed.setdefault(group["reason"], []).append(name)
+    in_groups = [f"γ is 0 in group(s) {few(names)}: {why}." for why, names in alarmed.items()]
+    return in_groups if estimate["gamma"] else [overall, *in_groups]
 
 
 def study_warnings(found: Mapping[str, Json]) -> list[str]:
     vote = found.get(layout.POLICY, found.get(layout.VOTE, {})).get("vote", {})
-    return warnings(found.values(), vote)
+    estimate = found.get(layout.LABEL_FREE)
+    return (fallback_warnings(estimate) if estimate else []) + warnings(found.values(), vote)

@@ -151,7 +151,7 @@ def _number(value: float | None, digits: int = 3) -> str:
 
 
 def render(job: Job, stage: str, fits: bool) -> str:
-    artifacts = layout.stage_artifacts(stage, fits)
+    artifacts = layout.stage_artifacts(stage, fits, job.settings["label_free"])
     found = {name: job.read_json(name) for name in verdict.SOURCES if name in artifacts}
     for name in artifacts:
         job.input(name)
