@@ -60,11 +60,10 @@ def make_traces(items=240, seed=0, kappa=0.07, prefix="q"):
     return pd.DataFrame(rows), pd.DataFrame(gold)
 
 
-def traces_of(items, confidences=None):
+def traces_of(items):
     """{item id: answers} as a long table."""
     rows = [(name, answer) for name, answers in items.items() for answer in answers]
-    table = pd.DataFrame(rows, columns=["item_id", "answer"])
-    return table if confidences is None else table.assign(confidence=confidences)
+    return pd.DataFrame(rows, columns=["item_id", "answer"])
 
 
 def gold_of(answers):

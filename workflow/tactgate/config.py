@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from tactgate.errors import InputError, few, naming
+from tactgate.files.paths import listed_patterns
 from tactgate.installation import schema, schema_errors
 from tactgate.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
 
@@ -127,8 +128,8 @@ def _check_gold_is_no_answer(config: Config) -> None:
     """One file may hold both samples and gold, but not in one column."""
     columns = config["columns"]
     answer = columns.get("answer", None if "text" in columns else "answer")
-    listed = (gold_files(config, "dev"), gold_files(config, "holdout"), config["trajectories"])
-    *gold, traces = ({Path(p) for p in ([f] if isinstance(f, str) else f or [])} for f in listed)
+    named = (gold_files(config, "dev"), gold_files(config, "holdout"), config["trajectories"])
+    *gold, traces = (set(map(Path, listed_patterns(files or []))) for files in named)
     if traces & set.union(*gold) and str(answer).casefold() == columns.get("gold", "").casefold():
         raise InputError(
             f"column {answer!r} would be both the gold and the sampled answer. Name the samples' "

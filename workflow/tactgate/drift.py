@@ -27,7 +27,7 @@ def count_confidence(policy: Mapping[str, Any], samples: Samples) -> Counter[str
     answered = samples.spelling >= 0
     sums["answered"] = int(answered.sum())
     for name in channels_used(policy):
-        values = samples.confidence.get(name, np.full(len(answered), np.nan))[answered]
+        values = samples.values(name)[answered]
         values = np.sort(values[~np.isnan(values)])  # sorted values are looked up faster
         sums[f"{name}:present"] = len(values)
         if scale := policy["features"]["scales"].get(name):

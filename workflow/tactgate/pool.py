@@ -48,6 +48,11 @@ class Samples:
         sizes, spelling, primary = self.sizes[items], self.spelling[rows], self.primary[items]
         return Samples(sizes, spelling, self.keys, self.key_of, confidence, primary)
 
+    def values(self, channel: str) -> Array:
+        """Each sample's confidence in a channel; all NaN if there is no such channel."""
+        values = self.confidence.get(channel)
+        return np.full(len(self.spelling), np.nan) if values is None else values
+
     def find_key(self, key: str) -> int:
         """The number of an answer key; NO_ANSWER if no spelling has it."""
         at = bisect_left(self.keys, key, key=str)
@@ -85,9 +90,7 @@ class Pool:
 
     def channel(self, name: str = MAIN_CHANNEL) -> "Channel":
         if name not in self._channels:
-            values = self.samples.confidence.get(name)
-            values = np.full(len(self.row), np.nan) if values is None else values[self.row]
-            self._channels[name] = Channel(self, values)
+            self._channels[name] = Channel(self, self.samples.values(name)[self.row])
         return self._channels[name]
 
     def per_option(self, per_sample: Array) -> Array:

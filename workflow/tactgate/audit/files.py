@@ -11,7 +11,7 @@ from tactgate.provenance.records import Record
 Records = Mapping[str, Record]
 
 
-def check_records(results: Path, records: Records, damaged: Mapping[str, str]) -> Check:
+def check_records(results: Path, records: Records, damaged: list[str]) -> Check:
     check = Check("records", f"{len(records)} records are intact, and account for every artifact")
     for job in damaged:
         check.require(False, layout.record_name(job), "was altered")

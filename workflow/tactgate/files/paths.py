@@ -14,7 +14,7 @@ MAX_SHARDS = 512
 Patterns = str | Sequence[str]
 
 
-def _listed(patterns: Patterns) -> Sequence[str]:
+def listed_patterns(patterns: Patterns) -> Sequence[str]:
     return [patterns] if isinstance(patterns, str) else patterns
 
 
@@ -27,13 +27,13 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def all_present(patterns: Patterns | None) -> bool:
-    return patterns is not None and all(map(_matches, _listed(patterns)))
+    return patterns is not None and all(map(_matches, listed_patterns(patterns)))
 
 
 def expand(patterns: Patterns, must_exist: bool = True) -> list[Path]:
     """Each file once, in a fixed order. A pattern with no match is an error, or stays as it is."""
     files: dict[Path, Path] = {}
-    for pattern in _listed(patterns):
+    for pattern in listed_patterns(patterns):
         matches = _matches(pattern)
         if must_exist and not matches:
             hint = f" (it is a folder; try '{pattern}/*')" if Path(pattern).is_dir() else ""

@@ -6,14 +6,13 @@ fire. `semi` takes the sign from labelled items for that reason.
 """
 
 import math
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from tactgate import ragged
 from tactgate.discrimination import discriminate, pool_items, pool_table
-from tactgate.fitting.labelled import Labelled, rounded
+from tactgate.fitting.labelled import Labelled, large_groups, rounded
 from tactgate.pool import MAIN_CHANNEL, Pool, Samples, is_measured
 from tactgate.ragged import Array
 from tactgate.tempering import MIN_INFORMATIVE_ITEMS, temper
@@ -86,8 +85,7 @@ class _Consensus:
         # Samples with one answer and one weight are interchangeable, so this order is canonical.
         order = ragged.sort_within(pool.count, copies)
         self.weight = 1 / copies[order]
-        confidence = samples.confidence.get(MAIN_CHANNEL, np.full(len(samples.spelling), np.nan))
-        self.ranked = is_measured(confidence[pool.row[order]])
+        self.ranked = is_measured(samples.values(MAIN_CHANNEL)[pool.row[order]])
         # m²/Σ(group size²) independent samples, as a share of the item's own m.
         self.effective_share = ragged.divide(
             pool.answered, np.bincount(pool.item, copies, pool.items)
@@ -235,11 +233,9 @@ def _estimate_groups(
     samples: Samples, duplicate_group: Array, group: Array | None
 ) -> dict[str, dict[str, Any]]:
     """A separate estimate for each group that is large enough; the others take the global γ."""
-    if group is None:
-        return {}
-    sizes, estimates = Counter(group), {}
-    for name in sorted(name for name in sizes if name and sizes[name] >= MIN_GROUP_ITEMS):
-        members = np.flatnonzero(group == name)
+    everyone, estimates = np.ones(len(samples.sizes), dtype=bool), {}
+    for name, mask in large_groups(group, everyone, MIN_GROUP_ITEMS).items():
+        members = np.flatnonzero(mask)
         rows = samples.rows_of(members)
         min_gated = max(MIN_GATED_IN_GROUP, int(GATED_SHARE_OF_GROUP * len(members)))
         estimates[name] = _estimate(samples.select(members, rows), duplicate_group[rows], min_gated)

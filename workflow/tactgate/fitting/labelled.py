@@ -49,18 +49,19 @@ class Labelled:
     def fold(self) -> Array:
         return self.unit % FOLDS
 
-    def groups(self, among: Array, min_items: int) -> dict[str, Array]:
-        """The members of each group that has at least `min_items` of the masked items."""
-        if self.group is None:
-            return {}
-        sizes = Counter(self.group[among])
-        names = sorted(name for name, size in sizes.items() if name and size >= min_items)
-        return {name: among & (self.group == name) for name in names}
-
     def credit(self, score: Array) -> Array:
         """Each item's share of a right answer under these option scores; ties split it."""
         leaders = self.pool.leaders(score)
         return ragged.divide(self.pool.item_sum(leaders & self.right), self.pool.item_sum(leaders))
+
+
+def large_groups(group: Array | None, among: Array, min_items: int) -> dict[str, Array]:
+    """The members of each group that has at least `min_items` of the masked items."""
+    if group is None:
+        return {}
+    sizes = Counter(group[among])
+    names = sorted(name for name, size in sizes.items() if name and size >= min_items)
+    return {name: among & (group == name) for name in names}
 
 
 def rounded(value: float) -> float:

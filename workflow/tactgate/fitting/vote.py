@@ -9,7 +9,7 @@ import numpy as np
 from tactgate.discrimination import discriminate, pool_table
 from tactgate.features import Basis, option_features
 from tactgate.fitting.basis import fit_basis
-from tactgate.fitting.labelled import FOLDS, Labelled, rounded
+from tactgate.fitting.labelled import FOLDS, Labelled, large_groups, rounded
 from tactgate.fitting.logit import fit_conditional_logit
 from tactgate.ragged import Array
 from tactgate.tempering import MIN_INFORMATIVE_ITEMS, derive_gamma
@@ -55,7 +55,7 @@ class VoteFitter:
         return {"method": "tact", "gamma": self.gamma(train)}
 
     def tact_group(self, train: Array) -> Vote:
-        groups = self.dev.groups(train, MIN_GROUP_ITEMS)
+        groups = large_groups(self.dev.group, train, MIN_GROUP_ITEMS)
         gammas = {name: self.gamma(members) for name, members in groups.items()}
         return {"method": "tact_group", "gamma": self.gamma(train), "groups": gammas}
 

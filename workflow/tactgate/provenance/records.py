@@ -36,18 +36,18 @@ def read_record(results: Path, job: str) -> Record:
     return record
 
 
-def read_records(results: Path) -> tuple[dict[str, Record], dict[str, str]]:
-    """The sound records by job, in the order of their rules, and what is wrong with the others."""
+def read_records(results: Path) -> tuple[dict[str, Record], list[str]]:
+    """The sound records by job, in the order of their rules, and the jobs with damaged ones."""
     rules = list(layout.OUTPUTS)
     jobs = sorted(path.stem for path in (results / layout.PROVENANCE).glob("[!.]*.json"))
     jobs = [job for job in jobs if rule_of(job) in rules]
-    records, faults = {}, {}
+    records, damaged = {}, []
     for job in sorted(jobs, key=lambda job: rules.index(rule_of(job))):
         try:
             records[job] = read_record(results, job)
-        except InputError as error:
-            faults[job] = str(error)
-    return records, faults
+        except InputError:
+            damaged.append(job)
+    return records, damaged
 
 
 def rule_of(job: str) -> str:
