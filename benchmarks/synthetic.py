@@ -21,6 +21,7 @@ CASES = (
     "small_files",
     "distinct_numbers",
     "distinct_phrases",
+    "distinct_prices",
     "huge_item",
     "unused_text",
 )
@@ -37,7 +38,7 @@ def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
         sizes[0] = 10_000
     item = np.arange(items).repeat(sizes)
     span = 1_000_000 if case.startswith("distinct") else 1_000
-    words = "Route " if case == "distinct_phrases" else ""
+    words = {"distinct_phrases": "Étape ", "distinct_prices": "$"}.get(case, "")
     gold = rng.integers(span, size=items)
     right = rng.random(len(item)) < rng.beta(1.5, 1, items)[item]
     answer = (gold[item] + ~right * rng.geometric(0.4, len(item))) % span

@@ -12,6 +12,10 @@ from tactgate.errors import InputError
 _INTEGER = "0|-?[1-9][0-9]*"
 _NUMBER = rf"{_INTEGER}|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]"
 _TOKEN = "[a-z][a-z0-9]*(?:_[a-z0-9]+)*"
+# Latin, Cyrillic, kana, Han and Hangul letters that folding changes by lower case alone (not ß).
+_LETTER = "A-Za-zÀ-ÖØ-Þà-öø-ÿЀ-џぁ-ゖァ-ヺー一-鿿가-힣"
+# No `#`, backslash or brace, which may mark a final answer or a typeset comma.
+_WORD_PART = rf"""[{_LETTER}0-9!"$%&'()*+,./:;<=>?@\[\]^_|~-]"""
 
 
 def _read_exact(spelling: str) -> Reading | None:
@@ -29,7 +33,7 @@ _KINDS: dict[str, tuple[Callable[[str], Reading | None], str]] = {
 }
 KINDS = tuple(_KINDS)
 # For some kinds, a regex whose every match `s` reads as `Reading(s.lower(), s, s.lower())`.
-CASE_ONLY_PATTERNS = {"auto": "^[A-Za-z][A-Za-z0-9_-]*(?: [A-Za-z0-9_-]+)*$"}
+CASE_ONLY_PATTERNS = {"auto": f"^[{_LETTER}]{_WORD_PART}*(?: {_WORD_PART}+)*$"}
 
 
 def _kind(kind: str) -> tuple[Callable[[str], Reading | None], str]:
