@@ -139,7 +139,8 @@ class Channel:
     """One confidence channel of a pool, in order of (item, confidence), missing values last."""
 
     def __init__(self, pool: Pool, values: Array) -> None:
-        self.pool = pool
+        # Not the pool itself: with that cycle, finished blocks would stay in memory.
+        self.item, self.items, self.options = pool.item, pool.items, len(pool.count)
         values = np.where(is_measured(values), values, np.inf)
         order = ragged.sort_within(pool.answered, values)
         self.value = values[order]
@@ -158,10 +159,10 @@ class Channel:
         self.twice_midrank[leaders], self.twice_midrank[repeats] = shared, shared.repeat(lengths)
 
     def item_sum(self, per_sample: Array) -> Array:
-        return np.bincount(self.pool.item, per_sample, self.pool.items)
+        return np.bincount(self.item, per_sample, self.items)
 
     def option_sum(self, per_sample: Array) -> Array:
-        return np.bincount(self.option, per_sample, len(self.pool.count))
+        return np.bincount(self.option, per_sample, self.options)
 
     def option_mean(self) -> Array:
         """Each option's mean confidence; NaN where none of its samples has one."""
@@ -171,7 +172,7 @@ class Channel:
     @cached_property
     def phi(self) -> Array:
         """Normal scores of the midranks, standardised within the item; 0 where missing."""
-        item, sizes = self.pool.item, np.bincount(self.size, minlength=1).nonzero()[0]
+        item, sizes = self.item, np.bincount(self.size, minlength=1).nonzero()[0]
         table = np.concatenate([_normal_quantiles(m) for m in (0, *sizes.tolist())])
         base = (2 + ragged.offsets_of(2 * sizes + 2))[sizes.searchsorted(self.size)]
         v = table[(base[item] + self.twice_midrank) * self.ranked]

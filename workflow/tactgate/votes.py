@@ -19,9 +19,8 @@ class Outcome(NamedTuple):
     posterior: Array  # each option's share of its item's weight
 
 
-def _summed_weights(channel: Channel, exponent: Array) -> Array:
+def _summed_weights(pool: Pool, channel: Channel, exponent: Array) -> Array:
     """Σ exp(exponent) for each option, scaled within the item so that it cannot overflow."""
-    pool = channel.pool
     top = ragged.segment_max(exponent, pool.answered, 0)
     return channel.option_sum(np.exp(exponent - top[pool.item]))
 
@@ -32,7 +31,7 @@ def tact_weights(pool: Pool, gamma: float | Array) -> Array:
         return pool.count.astype(float)
     channel = pool.channel()
     per_sample = gamma[pool.item] if isinstance(gamma, np.ndarray) else gamma
-    return _summed_weights(channel, per_sample * channel.phi)
+    return _summed_weights(pool, channel, per_sample * channel.phi)
 
 
 def weigh(
@@ -45,7 +44,7 @@ def weigh(
     if "beta" in vote:
         channel = pool.channel()
         standard = np.where(channel.ranked, (channel.value - vote["mean"]) / vote["sd"], 0)
-        return _summed_weights(channel, vote["beta"] * standard.clip(-1e6, 1e6))
+        return _summed_weights(pool, channel, vote["beta"] * standard.clip(-1e6, 1e6))
     gamma = vote.get("gamma", 0.0)
     if "groups" in vote and group is not None:
         gamma = np.frompyfunc(vote["groups"].get, 2, 1)(group, gamma).astype(float)
