@@ -12,19 +12,18 @@ from tactgate.lexicon import Lexicon
 PIECES = ["a", "B", "e", "E", "0", "1", "50", ".", "-", "_", " ", "$", ",", "\n", "The", "é", "inf"]
 
 
+def in_bulk_and_one_by_one(spellings, kind, prepare=str):
+    rows = Lexicon(kind, prepare).read(pa.array(spellings)).to_pylist()
+    in_bulk = [None if row["key"] is None else Reading(**row) for row in rows]
+    return in_bulk, [read_answer(prepare(spelling), kind) for spelling in spellings]
+
+
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "math"])
 def test_reading_in_bulk_is_reading_one_by_one(kind):
     rng = random.Random(0)
     spellings = sorted({"".join(rng.choices(PIECES, k=rng.randint(1, 5))) for _ in range(8000)})
-    rows = Lexicon(kind).read(pa.array(spellings)).to_pylist()
-    in_bulk = [None if row["key"] is None else Reading(**row) for row in rows]
-    assert in_bulk == [read_answer(spelling, kind) for spelling in spellings]
-
-
-def in_bulk_and_one_by_one(spellings):
-    rows = Lexicon("auto", extract_gold).read(pa.array(spellings)).to_pylist()
-    in_bulk = [None if row["key"] is None else Reading(**row) for row in rows]
-    return in_bulk, [read_answer(extract_gold(spelling), "auto") for spelling in spellings]
+    in_bulk, one_by_one = in_bulk_and_one_by_one(spellings, kind)
+    assert in_bulk == one_by_one
 
 
 def test_every_character_that_is_read_in_bulk_reads_as_it_does_alone():
@@ -32,7 +31,7 @@ def test_every_character_that_is_read_in_bulk_reads_as_it_does_alone():
     characters = [chr(code) for code in range(0x10000) if pattern.fullmatch(f"a{chr(code)}")]
     assert set("Éя答가,=") <= set(characters)
     spellings = [text for c in characters for text in (c, f"E{c}{c} 1")]
-    in_bulk, one_by_one = in_bulk_and_one_by_one(spellings)
+    in_bulk, one_by_one = in_bulk_and_one_by_one(spellings, "auto", extract_gold)
     assert in_bulk == one_by_one
 
 
@@ -40,7 +39,7 @@ def test_phrases_in_bulk_keep_their_marks_and_final_answers():
     pieces = [*"aÉßЖΣか가答1 ,.$*`=", "\u0301", "\u3099", "\u11a8", "{,}", "#### ", r"\boxed{2}"]
     rng = random.Random(0)
     spellings = sorted({"".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(8000)})
-    in_bulk, one_by_one = in_bulk_and_one_by_one(spellings)
+    in_bulk, one_by_one = in_bulk_and_one_by_one(spellings, "auto", extract_gold)
     assert in_bulk == one_by_one
 
 

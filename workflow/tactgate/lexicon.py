@@ -24,7 +24,7 @@ class Lexicon:
 
     def __init__(self, kind: str, prepare: Callable[[str], str] = str) -> None:
         self.kind = kind
-        self.prepare = prepare  # must leave alone a spelling with no `#` or backslash
+        self.prepare = prepare  # not applied to the spellings that Arrow reads in bulk
         # Plain tuples, because the garbage collector would keep rescanning a million named ones.
         self._known: dict[str, tuple[str | None, ...]] = {}
         self._lock = threading.Lock()
