@@ -4,7 +4,7 @@
 
 A loopback server answers each request after 100 ms, with 100 tokens and their logprobs. The rate
 is taken at the server, from its first request to its last, so start-up and the final tables are
-left out of it. CPU time and memory are of the whole command.
+left out of it. CPU time and memory are of the whole command. It exits 1 if a floor is missed.
 """
 
 import argparse
@@ -17,8 +17,10 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 LATENCY, AT_ONCE, EACH, TOKENS = 0.1, 64, 10, 100
+LEAST_RATE, MOST_GROWTH = 0.8, 1.1  # of the ideal; of memory, over the first size's
 _TOKEN = {"token": " word", "logprob": -0.25, "bytes": list(b" word"), "top_logprobs": []}
 _CHOICE = {
     "message": {"content": "Reply %d." + " word" * TOKENS + ". The answer is 4."},
@@ -30,7 +32,14 @@ BODY = json.dumps({"model": "m", "choices": [_CHOICE], "usage": _USAGE}).encode(
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
-async def measure(samples: int, folder: Path) -> str:
+class Measured(NamedTuple):
+    rate: float
+    of_ideal: float
+    cpu_ms: float
+    peak_mb: float
+
+
+async def measure(samples: int, folder: Path) -> Measured:
     arrivals: list[float] = []
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -59,10 +68,8 @@ async def measure(samples: int, folder: Path) -> str:
     if status or len(arrivals) != samples:
         sys.exit(f"the command failed, after {len(arrivals):,} of {samples:,} requests")
     rate = samples / (arrivals[-1] - arrivals[0] + LATENCY)
-    return (
-        f"| {samples:,} | {rate:.0f} | {rate * LATENCY / AT_ONCE:.0%} "
-        f"| {1000 * (used.ru_utime + used.ru_stime) / samples:.2f} | {used.ru_maxrss / 1024:.0f} |"
-    )
+    cpu_ms = 1000 * (used.ru_utime + used.ru_stime) / samples
+    return Measured(rate, rate * LATENCY / AT_ONCE, cpu_ms, used.ru_maxrss / 1024)
 
 
 def main() -> None:
@@ -71,9 +78,15 @@ def main() -> None:
     sizes = parser.parse_args().samples
     print("| Samples | Requests a second | Of the ideal | CPU ms a sample | Peak MB |")
     print("|---|---|---|---|---|")
+    runs = []
     for samples in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            print(asyncio.run(measure(samples, Path(folder))), flush=True)
+            runs.append(asyncio.run(measure(samples, Path(folder))))
+        print("| {:,} | {:.0f} | {:.0%} | {:.2f} | {:.0f} |".format(samples, *runs[-1]), flush=True)
+    if min(run.of_ideal for run in runs) < LEAST_RATE:
+        sys.exit(f"MISSED: {LEAST_RATE:.0%} of the ideal rate")
+    if max(run.peak_mb for run in runs) > MOST_GROWTH * runs[0].peak_mb:
+        sys.exit("MISSED: memory stays flat")
 
 
 if __name__ == "__main__":
