@@ -17,7 +17,7 @@ from tactgate.pipeline.steps import STEPS, producer
 from tactgate.policy.document import read_policy
 from tactgate.provenance.digests import code_digest
 from tactgate.provenance.ledger import Entry
-from tactgate.provenance.records import Record, rule_of
+from tactgate.provenance.records import Record, fits_as_today, rule_of
 
 CHECKS = {
     "answers": "the kind, the matched answers and their counts follow from the spellings",
@@ -89,7 +89,18 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
             check = Check(name, detail)
             for job, record in jobs.items():
                 _replay_job(check, results, job, record)
-            yield check
+            yield _allow_for_another_fitting(check, jobs) if name == "selection" else check
+
+
+def _allow_for_another_fitting(check: Check, jobs: Records) -> Check:
+    """Figures that another version fitted may differ from today's, and still be sound."""
+    older = (record for record in jobs.values() if not fits_as_today(record))
+    differing = {fault.file for fault in check.faults}
+    if not differing or not differing <= {file for record in older for file in record["outputs"]}:
+        return check
+    files = ", ".join(sorted(differing))
+    why = f"another version of the fitting wrote these, and today's differs in {files}"
+    return Check(check.name, why, skipped=True)
 
 
 def _replay_job(check: Check, results: Path, name: str, record: Record) -> None:

@@ -29,7 +29,7 @@ from tactgate.pipeline.storage import load, store
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.ledger import Entry, Ledger, Receipt
 from tactgate.provenance.neighbours import neighbours
-from tactgate.provenance.records import FORMAT, Record, read_record, read_records, sealed
+from tactgate.provenance.records import FITTING, FORMAT, Record, read_record, read_records, sealed
 
 LIBRARIES = (
     "tactgate",
@@ -161,7 +161,8 @@ def execute(
 @cache
 def _versions() -> dict[str, str]:
     versions = {name: metadata.version(name) for name in LIBRARIES}
-    return {"python": platform.python_version(), "reader": str(VERSION), **versions}
+    ours = {"reader": str(VERSION), "fitting": FITTING}
+    return {"python": platform.python_version(), **ours, **versions}
 
 
 class _WithoutPandas:

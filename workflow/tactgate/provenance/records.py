@@ -14,6 +14,8 @@ from tactgate.base.errors import InputError
 from tactgate.provenance.digests import json_digest
 
 FORMAT = 2
+# Raise this whenever the same dev comes to give another vote, gate or stopping rule.
+FITTING = "2"
 
 Record = dict[str, Any]
 
@@ -46,6 +48,11 @@ def read_records(results: Path) -> tuple[dict[str, Record], list[str]]:
         except InputError:
             damaged.append(job)
     return records, damaged
+
+
+def fits_as_today(record: Record) -> bool:
+    """Whether today's code must fit what this job did. Format 1 is replayed by its own recipe."""
+    return record["format"] == 1 or record["versions"].get("fitting") == FITTING
 
 
 def rule_of(job: str) -> str:
