@@ -9,6 +9,7 @@ from studies import Study
 from tactgate import InputError, Policy
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
+from tactgate.fitting.models import _beats
 from tactgate.stats.metrics import aurc
 
 
@@ -149,3 +150,23 @@ def test_a_pool_stops_early_in_its_frozen_order_of_draws():
         assert models == [*PEERS, *PEERS, *PEERS][: row.samples_used]
         assert (served.answer, served.decision) == (row.answer, row.decision)
     assert "ACCEPT" not in set(policy.decide_table(traces[traces["model"] != "a"])["decision"])
+
+
+def test_a_pool_with_few_dev_errors_still_learns_which_model_to_trust():
+    traces, gold = pool_of({"good": 0.85, "fair": 0.7, "poor": 0.3}, items=300)
+    fitted = tactgate.fit(traces, gold, vote={"method": "learned"})
+    dev, models = fitted.policy.parts.dev, np.repeat(["good", "fair", "poor"], 3).tolist()
+    assert 9 <= (1 - dev.expected["accuracy"]) * dev.items < 30
+    # Six samples of nine agree in both.
+    without_poor, without_good = (
+        fitted.policy.decide([*answers], models=models) for answers in ("111111222", "222111111")
+    )
+    assert 1 - without_good.p_correct > 2 * (1 - without_poor.p_correct)
+
+
+@pytest.mark.parametrize(("models", "ships"), [(2, False), (5, True)])
+def test_the_best_of_many_models_needs_a_plainer_lead_to_displace_the_pool(models, ships):
+    """The pool's AURC is far better. The model is right on 7 items more, for a p of 0.004."""
+    unit, right = np.arange(400), np.ones(400)
+    pool, alone = (right * (unit >= 7), -0.01 * right), (right, -0.05 * right)
+    assert _beats(pool, alone, unit, models) == ships

@@ -13,6 +13,7 @@ from tactgate.stats.pool import Pool
 from tactgate.stats.ragged import Array
 
 KNOTS = 64
+# The audit finds the labels of format 1 results with these three, too.
 MAX_LABELS = 16
 MIN_LABEL_SHARE = 0.1
 MIN_LABEL_CASES = 10

@@ -10,7 +10,7 @@ from tactgate.fitting.basis import fit_guards
 from tactgate.fitting.panel import heard_by
 from tactgate.fitting.vote import FittedVote, unseen_weights
 from tactgate.policy.deciding import Decider
-from tactgate.policy.features import Columns
+from tactgate.policy.features import LABEL, Columns
 from tactgate.policy.gates import PROBABILITY, Gate
 from tactgate.policy.scores import INTERCEPT, AnyScore, Monotone, is_signed
 from tactgate.policy.signals import Shipment, Subject, ship
@@ -26,18 +26,26 @@ RIDGE = 10.0
 # The simple gate that the score shrinks toward: each feature's weight, and how firmly it is held.
 # Few dev samples fail, so the weight of `answered` is mostly this prior.
 SIMPLE = {INTERCEPT: (0.0, 0.01), "support": (4.0, 0.1), "answered": (2.0, 1.0)}
+_ANY_LABEL = LABEL + "\0"  # only while fitting: its weight is then added to each label's
 
 
 def fit_monotone(
     features: Columns, correct: Array, train: Array, firmness: float = 1.0
 ) -> Monotone:
-    """A ridge holds back what each feature says beyond the simple gate's own."""
+    """A ridge holds back what each feature says beyond the simple gate's own.
+
+    Samples agree on a label by chance more often than on an open answer. The labels learn that
+    together, and each is held firmly to what they share, however few items have it.
+    """
+    if labels := [name for name in features if name.startswith(LABEL)]:
+        features = features | {_ANY_LABEL: np.sum([features[name] for name in labels], axis=0)}
     x = np.array([column[train] for column in features.values()], dtype=float).T
     mean = x.mean(axis=0) * [name != INTERCEPT for name in features]
     x -= mean
     simple = x[:, [name in SIMPLE for name in features]]
     explained = np.linalg.solve(simple.T @ simple + 1e-6 * np.eye(len(SIMPLE)), simple.T @ x)
     spread = (x - simple @ explained).var(axis=0) + 0.01 * x.var(axis=0) + 1e-4
+    spread[[name in labels for name in features]] = 1
     prior, ridge = np.transpose(
         [SIMPLE.get(name, (0.0, RIDGE * own)) for name, own in zip(features, spread, strict=True)]
     )
@@ -45,6 +53,8 @@ def fit_monotone(
     fitted = fit_logistic(x, correct[train].astype(float), prior, firmness * ridge, floor)
     weights = dict(zip(features, fitted, strict=True))
     weights[INTERCEPT] -= fitted @ mean
+    shared = weights.pop(_ANY_LABEL, 0.0)
+    weights |= {name: weights[name] + shared for name in labels}
     return Monotone({name: rounded(weight) for name, weight in weights.items()})
 
 
@@ -104,8 +114,10 @@ def cross_fit(
     table, features = observe(fitting, unseen_weights(fitting, basis, fitted.fold_votes))
     kept_table, kept_features = observe(kept, fitted.vote.weigh(kept.pool, basis, kept.group))
     correct, usable, fold = table["correct"], table["has_answer"], fitting.fold
-    # Agreement, the fallback, says little of a lone sample, a sentence or a record of many fields.
-    rough = certify or gate.min_samples == 1 or basis.of_sentences or basis.records
+    # Agreement, the fallback, says little of a lone sample, a sentence or a record of many fields,
+    # and it trusts all of a pool's models alike.
+    composite = basis.of_sentences or basis.records or basis.of_several_models
+    rough = certify or gate.min_samples == 1 or composite
     needed = MIN_CASES * (FITTING_SHARE if rough else 1)
     trainable = all((usable & (fold != held)).any() for held in range(FOLDS))
     if trainable and min(correct.sum(), (~correct).sum()) >= needed:

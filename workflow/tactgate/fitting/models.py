@@ -1,6 +1,7 @@
 """Choose between the pool of dev's models and the best of them alone."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,8 +21,9 @@ from tactgate.stats.ragged import Array
 
 # What a pool must gain to be worth its samples: in accuracy, or as a share of AURC.
 MIN_GAIN, MIN_CUT = 0.005, 0.2
-# In standard errors. Both are lenient: the best of several models looks better on dev than it is.
-BETTER_Z, WORSE_Z = 0.5, -2.3263
+# Both are lenient: the best of several models looks better on dev than it is.
+BETTER_Z = 0.5  # in standard errors
+WORSE_P = 0.01  # the chance that any of the models looks plainly better than a pool that is as good
 
 
 def fit_alone(
@@ -54,12 +56,12 @@ def _merits(dev: Labelled, fitted: FittedVote, subject: Subject) -> tuple[Array,
     return correct.astype(float), -parts
 
 
-def _beats(pool: tuple[Array, Array], alone: tuple[Array, Array], unit: Array) -> bool:
+def _beats(pool: tuple[Array, Array], alone: tuple[Array, Array], unit: Array, models: int) -> bool:
     """By a margin in one merit, and not plainly worse in the other."""
     margins = MIN_GAIN, -MIN_CUT * alone[1].mean()
     gains = [ours - theirs for ours, theirs in zip(pool, alone, strict=True)]
     leads = [z_score(gain, unit) for gain in gains]
-    return min(leads) > WORSE_Z and any(
+    return min(leads) > NormalDist().inv_cdf(WORSE_P / models) and any(
         lead >= BETTER_Z and gain.mean() >= margin
         for lead, gain, margin in zip(leads, gains, margins, strict=True)
     )
@@ -84,7 +86,8 @@ def choose_vote(
         return pool
     name = max(alone, key=lambda name: alone[name].accuracy[alone[name].vote.method])
     measure = "in cross-fitted dev accuracy or AURC"
-    if _beats(_merits(dev, pool, subject), _merits(dev, alone[name], subject), dev.unit):
+    ours, its = (_merits(dev, each, subject) for each in (pool, alone[name]))
+    if _beats(ours, its, dev.unit, len(alone)):
         why = f"{pool.reason}; the pool beat the best model alone, {name}, {measure}"
         return replace(pool, reason=why)
     why = f"{name} decides alone, as the pool did not beat it {measure}"
