@@ -6,7 +6,7 @@ import pandas as pd
 K = 12
 
 
-def streams(items=400, k=K, seed=0):
+def streams(items=400, k=K, seed=0, signal=0.3):
     """Independent samples with a confidence, a few failures, and ten tokens each."""
     rng = np.random.default_rng(seed)
     right = rng.random((items, k)) < rng.beta(1.2, 0.7, (items, 1))
@@ -20,7 +20,7 @@ def streams(items=400, k=K, seed=0):
             "item_id": ids.repeat(k),
             "sample_index": np.tile(np.arange(k), items),
             "answer": pd.Series(answer.ravel().astype(str)).mask(rng.random(items * k) < 0.02),
-            "confidence": rng.normal(0.3 * right).ravel().round(2),
+            "confidence": rng.normal(signal * right).ravel().round(2),
             "tokens": 10,
         }
     )

@@ -13,9 +13,15 @@ from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.policy.objectives import OBJECTIVES
 from tactgate.policy.votes import VOTES
+from tactgate.provenance.records import FITTING, read_records, sealed
 
 STUDIES = sorted(STORED.glob("format*/*/"))
 each_study = pytest.mark.parametrize("study", STUDIES, ids=lambda s: f"{s.parent.name}/{s.name}")
+# What today's fitting gives otherwise. The pool had too few dev errors for a learned gate then.
+FITTED_OTHERWISE = {
+    "pool-stopping-costs": "dev/gate.json, dev/gate_candidates.csv, dev/gate_items.parquet, "
+    "dev/models.json, dev/stopping.json",
+}
 GUARDS = ("too_few_answers", "_missing", "_out_of_range")
 
 
@@ -37,6 +43,18 @@ def test_the_audit_passes(study):
     checks = {check.name: check for check in audit(study / "results")}
     assert [fault for check in checks.values() for fault in check.faults] == []
     assert {checks[name].status for name in ("ledger", "policy hash", "decisions")} == {"ok"}
+    differing = checks["selection"].detail.partition("differs in ")[2]
+    assert differing == FITTED_OTHERWISE.get(study.name, "")
+
+
+def test_only_another_version_of_the_fitting_excuses_other_figures(tmp_path):
+    study = shutil.copytree(STORED / "format2/pool-stopping-costs", tmp_path / "study")
+    results = study / "results"
+    assert [c.status for c in audit(results, rerun=True) if c.name == "recompute"] == ["skip"]
+    for job, record in read_records(results)[0].items():
+        record["versions"]["fitting"] = FITTING
+        (results / layout.record_name(job)).write_text(json.dumps(sealed(record)))
+    assert layout.GATE in at_fault(results)
 
 
 @each_study

@@ -75,6 +75,19 @@ def test_new_items_keep_the_promise_and_most_of_the_gain(objective):
         assert 0.25 * ours.accept - ours.escaped > 0.9 * (0.25 * full.accept - full.escaped)
 
 
+@pytest.mark.parametrize("signal", [0.8, 2.5])
+def test_a_verifier_that_overturns_early_leaders_is_not_cut_short(signal):
+    """With the stronger one, stopping anywhere lets more errors out, so no rule will do."""
+    settings = {"gate": {"max_review": 0.2}, "split": {"dev_fraction": 1}}
+    policy = tactgate.fit(*streams(500, signal=signal), stopping={"keep": 0.95}, **settings).policy
+    assert (policy.parts.stopping is None) == (signal > 1)
+    if policy.parts.stopping:
+        *sides, table = outcomes(policy, streams(16_000, seed=1, signal=signal)[0])
+        ours, full = (each[["wrong", "escaped"]].mean() for each in sides)
+        assert table.samples_used.mean() < 0.7 * K
+        assert full.wrong - ours.escaped > 0.9 * (full.wrong - full.escaped)
+
+
 def test_keeping_less_takes_fewer_samples_and_a_fixed_count_takes_more():
     found = fitted("costs").artifacts["dev/stopping.json"]
     curve, fixed, chosen = (

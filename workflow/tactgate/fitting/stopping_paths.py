@@ -1,24 +1,19 @@
-"""Replay dev in random orders, and fit the score of each look.
+"""Replay dev in random orders, and fit the score of each look to the chances in hindsight."""
 
-Scores are not fitted to gold, but to the chance that an answer is right given all of its item's
-samples. That has the same mean and far less noise, so a few hundred items go a long way.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from tactgate.fitting.gate_model import fit_monotone, is_right
+from tactgate.fitting.stopping_chances import judge_answers
 from tactgate.policy.deciding import Decider
-from tactgate.policy.features import Basis, Columns
+from tactgate.policy.features import Columns
 from tactgate.policy.scores import Monotone
-from tactgate.policy.signals import Shipment, ship
 from tactgate.policy.stopping import arrange, first_samples, look_features, objection, shipment_of
-from tactgate.policy.votes import tally
 from tactgate.stats import ragged
 from tactgate.stats.labelled import Labelled
-from tactgate.stats.pool import Pool, Samples
+from tactgate.stats.pool import Samples
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import uniform
 
@@ -73,16 +68,12 @@ class _Seen(NamedTuple):
     assembled: Array
 
 
-def _observe(dev: Labelled, decider: Decider, k: Array) -> _Seen:
-    shipment = shipment_of(decider, dev.pool, dev.group)
+def _look_at(dev: Labelled, decider: Decider, n: int) -> _Seen:
+    dev = dev.with_samples(*first_samples(dev.samples, np.arange(len(dev)), n))
+    shipment, k = shipment_of(decider, dev.pool, dev.group), np.full(len(dev), n)
     features, acceptable = look_features(shipment, decider, k), objection(decider, shipment, k) == 0
     correct = is_right(dev, shipment)
     return _Seen(features, shipment.spelling, correct, acceptable, shipment.assembled)
-
-
-def _look_at(dev: Labelled, decider: Decider, n: int) -> _Seen:
-    part = dev.with_samples(*first_samples(dev.samples, np.arange(len(dev)), n))
-    return _observe(part, decider, np.full(len(dev), n))
 
 
 def score_looks(dev: Labelled, decider: Decider, paths: Paths) -> tuple[Array, Array]:
@@ -95,40 +86,6 @@ def score_looks(dev: Labelled, decider: Decider, paths: Paths) -> tuple[Array, A
         )
         correct.append(seen.correct)
     return np.array(score), np.array(correct)
-
-
-def _in_hindsight(
-    dev: Labelled, decider: Decider, item: Array, spelling: Array, assembled: Array
-) -> tuple[Columns, Array]:
-    """The features that all of an item's samples give to each answer that it ships somewhere, and
-    the place of each given pair among those answers."""
-    answer, own = spelling.clip(-1).astype(np.int64), assembled.astype(bool)
-    keys, number = np.unique(np.array([r.key for r in assembled[own]], object), return_inverse=True)
-    answer[own] = len(dev.samples.keys) + number
-    width = len(dev.samples.keys) + len(keys) + 1
-    pairs, first, place = np.unique(
-        item * width + answer + 1, return_index=True, return_inverse=True
-    )
-    pool = Pool(replace(dev.take(pairs // width).samples, primary=spelling.flat[first].clip(-1)))
-    shipment = ship(pool, tally(pool, pool.count), "primary")
-    if own.any():
-        outcome, voted = shipment.outcome._replace(assembled=assembled.flat[first]), own.flat[first]
-        shipment = Shipment(
-            pool, outcome, np.where(voted, -1, shipment.option), shipment.spelling, ~voted
-        )
-    features = look_features(shipment, decider, decider.full_size(pool))
-    return features, place.reshape(spelling.shape)
-
-
-def _fit_chances(
-    features: Columns, correct: Array, train: Array, orders: int, basis: Basis
-) -> Monotone:
-    """With confidence only where it explains more than noise would: a nat a channel, and one."""
-    counts = {n: column for n, column in features.items() if not basis.channels_in({n: 1})}
-    models = [fit_monotone(each, correct, train, orders) for each in (counts, features)]
-    chances = (model.probability(features)[train] for model in models)
-    without, full = (np.log(np.where(correct[train], p, 1 - p) + 1e-9).sum() for p in chances)
-    return models[int(round((full - without) / orders, 6) > len(basis.scales) + 1)]
 
 
 def _tokens(samples: Samples, drawn: Array) -> Array | None:
@@ -148,8 +105,7 @@ def draw_paths(
     count = min(PATHS, work // sum(looks)) // (RECORD_COST if decider.features.records else 1)
     dev = dev.take(np.arange(min(len(dev), count)))
     orders = min(count // len(dev), len(looks)) if shuffle else 1
-    path = np.arange(orders * len(dev))
-    item, copies = path % len(dev), dev.take(path % len(dev))
+    copies = dev.take(np.tile(np.arange(len(dev)), orders))
     keys = uniform(np.arange(len(copies.correct), dtype=np.uint64), seed, "paths")
     if shuffle:
         copies = copies.reordered(ragged.sort_within(copies.samples.sizes, keys))
@@ -158,32 +114,25 @@ def draw_paths(
     features, *columns = zip(*(_look_at(copies, decider, n) for n in looks), strict=True)
     spelling, correct, acceptable, assembled = map(np.array, columns)
 
-    hindsight, answer = _in_hindsight(dev, decider, item, spelling, assembled)
-    # Each path teaches with one of its looks, and a firmer ridge makes up for an item's many paths.
-    once = (item + path // len(dev)) % len(looks), path
-    taught = {name: column[answer[once]] for name, column in hindsight.items()}
-    judge = _fit_chances(taught, correct[once], spelling[once] >= 0, orders, decider.features)
-    chance = judge.probability(hindsight)[answer] * (spelling >= 0)
+    judged = judge_answers(dev, decider, spelling, correct, assembled)
 
     samples = np.minimum(mixed.sizes, np.array(looks)[:, None])
     reached = samples == np.array(looks)[:, None]
     answered = reached & (spelling >= 0)
     taught_by = np.where(answered.any(axis=1, keepdims=True), answered, True)
-    used = ({name: each[name] for name in judge.weights} for each in features)
-    models = list(map(fit_monotone, used, chance, taught_by))
+    used = ({name: each[name] for name in each if name in judged.features} for each in features)
+    models = list(map(fit_monotone, used, judged.chance, taught_by))
     score = np.array([model.probability(f) for model, f in zip(models, features, strict=True)])
-    full = _observe(dev, decider, decider.full_size(dev.pool))
-    full_chance = judge.probability(full.features) * (full.spelling >= 0)
     return Paths(
         looks,
         models,
         np.where(reached, score * acceptable, -1),
-        chance,
+        judged.chance,
         correct,
         samples,
         _tokens(mixed, samples),
         dev,
-        full_chance * full.acceptable * (dev.samples.sizes > 1),
-        full_chance,
-        full.correct,
+        judged.full_score,
+        judged.full_chance,
+        judged.full_correct,
     )
