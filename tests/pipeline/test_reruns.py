@@ -68,7 +68,7 @@ def test_a_gate_setting_in_a_folder_copied_without_snakemakes_memory(finished, t
         os.utime(finished.results / name, (1e9 + age, 1e9 + age))
     assert not finished.run().rules
     done = finished.configure(gate={"min_error_capture": 0.6}).run()
-    assert done.rules == downstream(finished, "select_gate")
+    assert done.rules == downstream(finished, "select_gate", "fit_models")
     assert "post hoc" in done.text
     assert "post hoc" in (finished.results / layout.REPORT).read_text()
     assert_like_a_fresh_run(finished, tmp_path)

@@ -76,7 +76,9 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
     for name, detail in CHECKS.items():
         jobs = {job: record for job, record in records.items() if _check_of(job, record) == name}
         read = {file for record in jobs.values() for file in record["inputs"] | record["outputs"]}
-        read |= {layout.record_name(str(producer(file, records))) for file in read}
+        # Without its record, a job would be taken for the one that wrote the file in format 1.
+        writers = {producer(file, known) for file in read for known in (records, ())}
+        read |= {layout.record_name(str(writer)) for writer in writers}
         if not jobs:
             yield Check(name, "this study has no such step", skipped=True)
         elif read & at_fault:
