@@ -12,13 +12,12 @@ import numpy as np
 from tactgate.fitting.gate_model import fit_monotone, is_right
 from tactgate.policy.deciding import Decider
 from tactgate.policy.features import Basis, Columns
-from tactgate.policy.scores import Monotone
+from tactgate.policy.scores import Monotone, vote_odds
 from tactgate.policy.signals import Shipment, ship
 from tactgate.policy.stopping import look_features, objection, shipment_of
 from tactgate.policy.votes import tally
-from tactgate.stats import ragged
 from tactgate.stats.labelled import Labelled
-from tactgate.stats.pool import Pool, at
+from tactgate.stats.pool import Pool
 from tactgate.stats.ragged import Array
 
 VOTE_ODDS = "vote_odds"
@@ -41,9 +40,7 @@ def _with_all_samples(shipment: Shipment, decider: Decider, group: Array | None)
     if decider.vote.assembles:  # such a record is none of the vote's options
         return features
     weights = decider.vote.weigh(pool, decider.features, group)
-    share = ragged.divide(at(weights, shipment.option, 0.0), pool.item_sum(weights))
-    share = share.clip(0.01, 0.99)
-    return features | {VOTE_ODDS: np.log(share / (1 - share))}
+    return features | {VOTE_ODDS: vote_odds(pool, weights, shipment.option)}
 
 
 def _in_hindsight(

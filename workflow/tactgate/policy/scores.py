@@ -18,7 +18,7 @@ from tactgate.policy.features import (
 )
 from tactgate.policy.signals import Shipment, measure_signals
 from tactgate.stats import ragged
-from tactgate.stats.pool import at
+from tactgate.stats.pool import Pool, at
 from tactgate.stats.ragged import Array
 
 INTERCEPT = "intercept"
@@ -27,6 +27,12 @@ INTERCEPT = "intercept"
 def probability(weights: Weights | Columns, features: Columns) -> Array:
     logit = linear(weights, features, len(features[INTERCEPT]))
     return ragged.rounded_to(0.5 + 0.5 * np.tanh(logit / 2), 9)
+
+
+def vote_odds(pool: Pool, weights: Array, option: Array) -> Array:
+    """The log odds of each item's option by its share of the weights, from 1% to 99%."""
+    share = ragged.divide(at(weights, option, 0.0), pool.item_sum(weights)).clip(0.01, 0.99)
+    return np.log(share / (1 - share))
 
 
 class Score(Part, frozen=True, tag_field="model"):
@@ -102,10 +108,8 @@ class Unconstrained(Score, frozen=True, tag="unconstrained"):
         pool, shipped, weights = shipment.pool, shipment.option, shipment.outcome.weights
         signals = measure_signals(shipment, k)
         features = {name: signals[name] for name in ("support", "agreement", "margin", "entropy")}
-        belief = at(weights / pool.item_sum(weights)[pool.option_item], shipped, 0.0)
-        belief = np.clip(belief, 0.01, 0.99)
         features[INTERCEPT] = np.ones(pool.items)
-        features["posterior"] = np.log(belief / (1 - belief))
+        features["posterior"] = vote_odds(pool, weights, shipped)
         features["answered"] = ragged.divide(pool.answered, k)
         given = ragged.divide(pool.samples.sizes, k)
         for name, values in option_features(pool, basis).items():
