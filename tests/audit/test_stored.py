@@ -17,8 +17,11 @@ from tactgate.provenance.records import FITTING, read_records, sealed
 
 STUDIES = sorted(STORED.glob("format*/*/"))
 each_study = pytest.mark.parametrize("study", STUDIES, ids=lambda s: f"{s.parent.name}/{s.name}")
-# What today's fitting gives otherwise. The pool had too few dev errors for a learned gate then.
+# These were fitted with no allowance for a stopping rule's optimism, and the pool with no learned
+# gate.
 FITTED_OTHERWISE = {
+    "fields-json-capture": "dev/stopping.json",
+    "overlap-sentence-budget": "dev/stopping.json",
     "pool-stopping-costs": "dev/gate.json, dev/gate_candidates.csv, dev/gate_items.parquet, "
     "dev/models.json, dev/stopping.json",
 }

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+import tactgate
+from streams import streams
 from tactgate.fitting.gate_model import RIDGE, SIMPLE, fit_monotone
 from tactgate.policy.features import LABEL
 
@@ -50,3 +52,14 @@ def test_it_is_the_optimum_of_a_shared_weight_and_a_ridge_on_each_labels_own():
 
     best = minimize(loss, prior, tol=1e-10).x
     assert label_weights(features, correct) == pytest.approx(best[2] + best[3:], abs=1e-4)
+
+
+def test_a_review_budget_is_spent_when_dev_has_few_errors():
+    """Every fixed rule reviews far more than a fifth of these items, or none of them."""
+    settings = {"gate": {"max_review": 0.2}, "split": {"dev_fraction": 1}}
+    policy = tactgate.fit(*streams(300, signal=2.5), **settings).policy
+    assert 300 * (1 - policy.parts.dev.expected["accuracy"]) < 20
+    traces, gold = streams(4000, seed=1, signal=2.5)
+    table = policy.decide_table(traces).merge(gold)
+    reviewed = table.decision == "REVIEW"
+    assert reviewed.mean() < 0.26 and reviewed[table.answer != table.gold].mean() > 0.9

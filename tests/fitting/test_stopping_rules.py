@@ -1,7 +1,9 @@
 """Backward induction against every possible rule, and fitted rules on new items."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import combinations_with_replacement, product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -40,6 +42,32 @@ def test_no_thresholds_do_better_than_the_solved_ones(bar, price):
     assert values(solver.solve(np.array([bar]), np.array([price])))[0] == pytest.approx(best)
 
 
+def noise(rng, paths):
+    """Three looks whose scores say nothing of their chances."""
+    score, chance = rng.random((2, 3, paths))
+    samples, dev = np.array([[1], [2], [3]]).repeat(paths, axis=1), SimpleNamespace()
+    dev.fold = np.arange(paths) % 5
+    return Paths([1, 2, 3], [], score, chance, None, samples, None, dev, *[None] * 3)
+
+
+def test_optimism_takes_back_what_rules_gain_from_noise():
+    """At a bar of the mean chance, with free samples, every rule is truly worth nothing."""
+    rng, pair, worth = np.random.default_rng(0), (np.array([0.5]), np.array([0.0])), []
+    for _ in range(100):
+        solver = Solver(noise(rng, 200))
+        rule = solver.solve(*pair)
+        rules = rule, rule._replace(optimism=solver.optimism(*pair))
+        worth.append([y.coverage / 2 - y.escaped for y, _ in map(solver.expect, rules)])
+    seen, corrected = np.mean(worth, axis=(0, 2))
+    assert seen > 0.02 and abs(corrected) < 0.004
+
+
+def test_there_is_no_optimism_where_every_fold_is_alike():
+    paths = noise(np.random.default_rng(0), 200)
+    alike = {name: getattr(paths, name)[:, :40].repeat(5, axis=1) for name in ("score", "chance")}
+    assert Solver(replace(paths, **alike)).optimism(np.array([0.5]), np.array([0.01])) == 0
+
+
 @cache
 def fitted(objective, keep=0.95):
     settings = {"gate": OBJECTIVES[objective], "split": {"dev_fraction": 1}}
@@ -75,17 +103,19 @@ def test_new_items_keep_the_promise_and_most_of_the_gain(objective):
         assert 0.25 * ours.accept - ours.escaped > 0.9 * (0.25 * full.accept - full.escaped)
 
 
-@pytest.mark.parametrize("signal", [0.8, 2.5])
-def test_a_verifier_that_overturns_early_leaders_is_not_cut_short(signal):
-    """With the stronger one, stopping anywhere lets more errors out, so no rule will do."""
+@pytest.mark.parametrize(("signal", "least"), [(0.8, 0.9), (2.5, 0.94)])
+def test_a_verifier_that_overturns_early_leaders_is_not_cut_short(signal, least):
     settings = {"gate": {"max_review": 0.2}, "split": {"dev_fraction": 1}}
-    policy = tactgate.fit(*streams(500, signal=signal), stopping={"keep": 0.95}, **settings).policy
-    assert (policy.parts.stopping is None) == (signal > 1)
-    if policy.parts.stopping:
-        *sides, table = outcomes(policy, streams(16_000, seed=1, signal=signal)[0])
-        ours, full = (each[["wrong", "escaped"]].mean() for each in sides)
-        assert table.samples_used.mean() < 0.7 * K
-        assert full.wrong - ours.escaped > 0.9 * (full.wrong - full.escaped)
+    settings["stopping"] = {"keep": 0.95}
+    new, kept = streams(16_000, seed=9, signal=signal)[0], []
+    for seed in range(5):
+        policy = tactgate.fit(*streams(500, seed=seed, signal=signal), **settings).policy
+        if policy.parts.stopping:
+            *sides, table = outcomes(policy, new)
+            ours, full = (each[["wrong", "escaped"]].mean() for each in sides)
+            assert table.samples_used.mean() < 0.7 * K
+            kept.append((full.wrong - ours.escaped) / (full.wrong - full.escaped))
+    assert len(kept) >= 2 and np.mean(kept) > least
 
 
 def test_keeping_less_takes_fewer_samples_and_a_fixed_count_takes_more():
@@ -153,6 +183,9 @@ def test_without_a_rule_the_policy_uses_every_sample_and_says_so(code, data, set
 def test_a_dev_with_nothing_to_learn_from_offers_no_saving(answers, gate):
     traces, gold = streams(60, 4)
     given = {"none": "?", "wrong": "B", "right": "A"}[answers]
-    settings = {"answers": {"kind": "choice"}, "gate": gate, "stopping": {}}
+    settings = {
+        "answers": {"kind": "choice"},
+        "gate": gate,
+    }
     fit = tactgate.fit(traces.assign(answer=given), gold.assign(gold="A"), **settings)
     assert fit.policy.parts.stopping is None and not fit.artifacts["dev/stopping.json"]["curve"]

@@ -1,6 +1,7 @@
 """Where format 1 fitted otherwise than today's code does, so that its figures can be checked.
 
-Its `auto` vote was the most accurate one, its score had no constraints, and it had no guards.
+Its `auto` vote was the most accurate one, its score had no constraints and needed more errors,
+and it had no guards.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,8 @@ def _fit_score(features: Columns, correct: Array, train: Array) -> Unconstrained
 
 def measure(dev: Labelled, fitted: FittedVote, request: Request) -> Measured:
     decider = Decider(fitted.features, fitted.vote, Gate("", subject=request.subject), None)
-    return cross_fit(dev, fitted, decider, request.objective.certifies, Unconstrained, _fit_score)
+    certify = request.objective.certifies
+    return cross_fit(dev, fitted, decider, certify, Unconstrained, _fit_score, 9 if certify else 30)
 
 
 def budget_curve(

@@ -16,12 +16,12 @@ from tactgate.policy.scores import INTERCEPT, AnyScore, Monotone, is_signed
 from tactgate.policy.signals import Shipment, Subject, ship
 from tactgate.policy.votes import tally
 from tactgate.stats import ragged
-from tactgate.stats.labelled import FITTING_SHARE, FOLDS, Labelled, rounded
+from tactgate.stats.labelled import FOLDS, Labelled, rounded
 from tactgate.stats.logit import fit_logistic
 from tactgate.stats.pool import at
 from tactgate.stats.ragged import Array
 
-MIN_CASES = 30  # errors, and right answers, that dev needs for a learned gate
+MIN_CASES = 9  # errors, and right answers, that dev needs for a learned gate
 RIDGE = 10.0
 # The simple gate that the score shrinks toward: each feature's weight, and how firmly it is held.
 # Few dev samples fail, so the weight of `answered` is mostly this prior.
@@ -88,7 +88,7 @@ def measure_dev(dev: Labelled, fitted: FittedVote, subject: Subject, certify: bo
     lone = bool(fitted.features.scales) and (pool.samples.sizes < 2).mean() > 0.5
     gate = Gate("", subject=subject, min_samples=1 if lone else 2)
     decider = Decider(fitted.features, fitted.vote, gate, fit_guards(pool))
-    return cross_fit(dev, fitted, decider, certify, Monotone, fit_monotone)
+    return cross_fit(dev, fitted, decider, certify, Monotone, fit_monotone, MIN_CASES)
 
 
 def cross_fit(
@@ -98,8 +98,12 @@ def cross_fit(
     certify: bool,
     kind: type[AnyScore],
     fit: Callable[[Columns, Array, Array], AnyScore],
+    needed: int,
 ) -> Measured:
-    """Fitting items get cross-fitted figures, and calibration items those of the final fit."""
+    """Fitting items get cross-fitted figures, and calibration items those of the final fit.
+
+    There is no score without `needed` errors, and as many right answers.
+    """
     calibration, basis, gate = dev.calibration(certify), decider.features, decider.gate
 
     def observe(part: Labelled, weights: Array) -> tuple[Columns, Columns]:
@@ -114,11 +118,6 @@ def cross_fit(
     table, features = observe(fitting, unseen_weights(fitting, basis, fitted.fold_votes))
     kept_table, kept_features = observe(kept, fitted.vote.weigh(kept.pool, basis, kept.group))
     correct, usable, fold = table["correct"], table["has_answer"], fitting.fold
-    # Agreement, the fallback, says little of a lone sample, a sentence or a record of many fields,
-    # and it trusts all of a pool's models alike.
-    composite = basis.of_sentences or basis.records or basis.of_several_models
-    rough = certify or gate.min_samples == 1 or composite
-    needed = MIN_CASES * (FITTING_SHARE if rough else 1)
     trainable = all((usable & (fold != held)).any() for held in range(FOLDS))
     if trainable and min(correct.sum(), (~correct).sum()) >= needed:
         score = fit(features, correct, usable)

@@ -25,9 +25,19 @@ class Rules(NamedTuple):
 
     review: Array
     accept: Array
+    optimism: Array | float = 0.0  # of each: escaped errors an item that dev's paths do not show
 
     def take(self, rows: Array | int) -> "Rules":
-        return Rules(*(np.atleast_2d(levels[rows]) for levels in self))
+        rows, optimism = np.atleast_1d(rows), np.broadcast_to(self.optimism, len(self.review))
+        return Rules(self.review[rows], self.accept[rows], optimism[rows])
+
+
+class _Counts(NamedTuple):
+    """Of some paths, by look and level: their number, their summed chance, and where they go."""
+
+    mass: list[Array]
+    right: list[Array]
+    moves: list[Array]
 
 
 def cuts(score: Array, count: int) -> Array:
@@ -60,15 +70,17 @@ class Solver:
         self.paths = paths
         self.edges = [np.concatenate([_FLOORS, cuts(s, LEVELS), [NEVER]]) for s in paths.score]
         self.level = self.levels(paths.score)
-        widths = [len(edges) - 1 for edges in self.edges]
-        self._mass = [np.bincount(v, minlength=w) for v, w in zip(self.level, widths, strict=True)]
-        self._right = list(map(np.bincount, self.level, paths.chance, widths))
-        self._moves = [
+        self._counts = self._count(slice(None))
+
+    def _count(self, among: Array | slice) -> _Counts:
+        level, widths = self.level[:, among], [len(edges) - 1 for edges in self.edges]
+        mass = [np.bincount(v, minlength=w) for v, w in zip(level, widths, strict=True)]
+        moves = [
             np.bincount(later * np.int64(w) + now, minlength=w * v).reshape(v, w) * 1.0
-            for now, later, w, v in zip(
-                self.level, self.level[1:], widths, widths[1:], strict=False
-            )
+            for now, later, w, v in zip(level, level[1:], widths, widths[1:], strict=False)
         ]
+        right = map(np.bincount, level, self.paths.chance[:, among], widths)
+        return _Counts(mass, list(right), moves)
 
     def levels(self, score: Array) -> Array:
         placed = zip(self.edges, score, strict=True)
@@ -85,20 +97,19 @@ class Solver:
                 break
         return tuple(looks)
 
-    def solve(self, bar: Array, price: Array) -> Rules:
-        """A rule for each pair. Values are sums over a level's paths."""
+    def solve(self, bar: Array, price: Array, among: Array | None = None) -> Rules:
+        """A rule for each pair, from all paths or some. Values are sums over a level's paths."""
         looks = self.paths.looks
+        masses, right, moves = self._counts if among is None else self._count(among)
         review, accept = np.zeros((2, len(bar), len(looks)), dtype=np.uint8)
         value = np.zeros(0)
         for at in reversed(range(len(looks))):
-            mass = self._mass[at]
-            taking = self._right[at] - bar[:, None] * mass
+            mass = masses[at]
+            taking = right[at] - bar[:, None] * mass
             low = high = _split(taking, 2)
             drawing = taking
             if at < len(looks) - 1:
-                drawing = (
-                    value @ self._moves[at] - price[:, None] * (looks[at + 1] - looks[at]) * mass
-                )
+                drawing = value @ moves[at] - price[:, None] * (looks[at + 1] - looks[at]) * mass
                 first, last = _split(drawing, 1), _split(taking - drawing, 2)
                 low, high = np.where(first < last, first, low), np.where(first < last, last, high)
             level = np.arange(len(mass))
@@ -107,17 +118,34 @@ class Solver:
             review[:, at], accept[:, at] = low, high
         return Rules(review, accept)
 
+    def optimism(self, bar: Array, price: Array) -> Array:
+        """How much more an item is worth under each pair's rule than under rules solved without
+        its fold. Thresholds bend around the few paths on which a later sample changes the answer,
+        and new items have others."""
+        paths, fold = self.paths, np.resize(self.paths.dev.fold, self.level.shape[1])
+
+        def worth(rules: Rules, among: Array | slice) -> Array:
+            stop, accepted = follow(rules, self.level[:, among])
+            gained = (paths.chance[:, among].take(stop) * accepted).sum(axis=1)
+            spent = paths.samples[:, among].take(stop).sum(axis=1)
+            return gained - bar * accepted.sum(axis=1) - price * spent
+
+        unseen = sum(worth(self.solve(bar, price, fold != f), fold == f) for f in np.unique(fold))
+        return ((worth(self.solve(bar, price), slice(None)) - unseen) / len(fold)).clip(0).round(9)
+
     def yields_at(self, at: int) -> Yield:
         """Of stopping every path at one look, and accepting from each level up."""
-        mass, wrong = self._mass[at], self._mass[at] - self._right[at]
+        mass = self._counts.mass[at]
+        wrong = mass - self._counts.right[at]
         above = (np.append(x[:1:-1].cumsum()[::-1], 0) for x in (mass, wrong))
         return Yield(*((x / mass.sum()).round(9) for x in (*above, wrong.sum(keepdims=True))))
 
     def expect(self, rules: Rules) -> tuple[Yield, Array]:
-        """What each rule yields by the chances, and its mean samples."""
+        """What each rule yields by the chances, less its optimism, and its mean samples."""
         stop, accepted = follow(rules, self.level)
         wrong = 1 - self.paths.chance.take(stop)
-        means = (x.mean(axis=1).round(9) for x in (accepted, wrong * accepted, wrong))
+        coverage, escaped, errors = (x.mean(axis=1) for x in (accepted, wrong * accepted, wrong))
+        means = (x.round(9) for x in (coverage, escaped + rules.optimism, errors))
         return Yield(*means), self.paths.samples.take(stop).mean(axis=1)
 
 

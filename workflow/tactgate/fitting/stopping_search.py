@@ -67,18 +67,24 @@ class Search:
 
     def rules_like(self, bar: float) -> Rules:
         """For each price, the rule that is just as safe as that threshold on all samples."""
+        same = np.full(len(PRICES), bar)
+        optimism = self.solver.optimism(same, PRICES)
+
+        def solve(bars: Array) -> Rules:
+            return self.solver.solve(bars, PRICES)._replace(optimism=optimism)
+
         if self.objective.bar() is not None:
-            return self.solver.solve(np.full(len(PRICES), bar), PRICES)
+            return solve(same)
         full = self.full(np.array([bar]))
         reviews_all = Yield(np.zeros(1), np.zeros(1), full.errors)
         safe = np.full(len(PRICES), float(self.objective.as_safe(reviews_all, full)[0]))
         unsafe = 1 - safe
         for _ in range(HALVINGS):
             middle = (safe + unsafe) / 2
-            fewer, _ = self.solver.expect(self.solver.solve(middle, PRICES))
+            fewer, _ = self.solver.expect(solve(middle))
             holds = self.objective.as_safe(fewer, full)
             safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
-        return self.solver.solve(safe, PRICES)
+        return solve(safe)
 
     @cached_property
     def rungs(self) -> Array:
@@ -94,7 +100,8 @@ class Search:
     def ladder(self, keep: float) -> tuple[Array, Rules]:
         """The rungs at which a rule keeps that share of the coverage, and the cheapest at each."""
         bars, prices = self.rungs, PRICES[::2]
-        rules = self.solver.solve(bars.repeat(len(prices)), np.tile(prices, len(bars)))
+        pairs = bars.repeat(len(prices)), np.tile(prices, len(bars))
+        rules = self.solver.solve(*pairs)._replace(optimism=self.solver.optimism(*pairs))
         fewer, samples = self.solver.expect(rules)
         cost = np.where(self.coverage_kept(fewer) >= keep, samples, np.inf).reshape(len(bars), -1)
         rungs = np.flatnonzero(cost.min(axis=1) < np.inf)

@@ -15,7 +15,7 @@ from tactgate.provenance.digests import json_digest
 
 FORMAT = 2
 # Raise this whenever the same dev comes to give another vote, gate or stopping rule.
-FITTING = "2"
+FITTING = "3"
 
 Record = dict[str, Any]
 
