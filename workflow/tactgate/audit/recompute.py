@@ -13,9 +13,10 @@ from tactgate.base import layout
 from tactgate.base.errors import ERROR_PREFIX
 from tactgate.base.installation import snakemake_command
 from tactgate.config import schema
+from tactgate.pipeline.recorded import changed_since
 from tactgate.pipeline.steps import producer
 from tactgate.provenance.digests import file_digest
-from tactgate.provenance.records import FORMAT, fits_as_today
+from tactgate.provenance.records import FORMAT
 
 # What depends on the study's ledger, or on the bytes that one library version writes.
 IGNORED_FIELDS = ("status", "decisions_sha256", "tries", "revision")
@@ -55,7 +56,7 @@ def check_sources(records: Records, workdir: Path) -> Check:
 
 
 def recompute(results: Path, records: Records, workdir: Path) -> Check:
-    if not all(r["format"] == FORMAT and fits_as_today(r) for r in records.values()):
+    if not all(r["format"] == FORMAT and not changed_since(r) for r in records.values()):
         return Check("recompute", "only the release that wrote these can rerun them", skipped=True)
     names = [name for record in records.values() for name in record["outputs"]]
     names = [name for name in names if name not in IGNORED_FILES and producer(name)]

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tactgate.answers.reader import VERSION
 from tactgate.audit import format1
 from tactgate.audit.check import Check
 from tactgate.audit.compare import same_artifact
 from tactgate.audit.files import Records
 from tactgate.base import layout
 from tactgate.pipeline.job import program
-from tactgate.pipeline.recorded import RecordedJob
+from tactgate.pipeline.recorded import RecordedJob, changed_since
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.policy.document import read_policy
 from tactgate.provenance.digests import code_digest
 from tactgate.provenance.ledger import Entry
-from tactgate.provenance.records import Record, fits_as_today, rule_of
+from tactgate.provenance.records import Record, rule_of
 
 CHECKS = {
     "answers": "the kind, the matched answers and their counts follow from the spellings",
@@ -61,14 +60,16 @@ def _check_of(job: str, record: Record) -> str | None:
     return STEPS[rule].check if rule in STEPS else None
 
 
-def _has_another_reader(results: Path, job: str, record: Record) -> bool:
-    if record["format"] == 1 or record["versions"].get("reader") == str(VERSION):
-        return False
-    if STEPS[rule_of(job)].reads_answers:
+def _ran_otherwise(results: Path, job: str, record: Record) -> bool:
+    """Whether it rests on a reader or a fitting that has changed. Format 1 has its own replays."""
+    changed = set() if record["format"] == 1 else changed_since(record)
+    if "fitting" in changed and _check_of(job, record) == "selection":
         return True
+    if "reader" not in changed:
+        return False
     # Records are read again to be assembled, and to be graded by field.
     policy = layout.POLICY in record["inputs"] and read_policy(results / layout.POLICY)[1]
-    return bool(policy and policy.answers.kind == "json")
+    return STEPS[rule_of(job)].reads_answers or bool(policy and policy.answers.kind == "json")
 
 
 def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Check]:
@@ -85,23 +86,24 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
             yield Check(
                 name, f"needs {min(read & at_fault)}, which is at fault or gone", skipped=True
             )
-        elif any(_has_another_reader(results, *each) for each in jobs.items()):
-            yield Check(name, "another version of the answer reader wrote these", skipped=True)
         else:
             check = Check(name, detail)
             for job, record in jobs.items():
                 _replay_job(check, results, job, record)
-            yield _allow_for_another_fitting(check, jobs) if name == "selection" else check
+            yield _allow_for_another_version(check, results, jobs)
 
 
-def _allow_for_another_fitting(check: Check, jobs: Records) -> Check:
-    """Figures that another version fitted may differ from today's, and still be sound."""
-    older = (record for record in jobs.values() if not fits_as_today(record))
+def _allow_for_another_version(check: Check, results: Path, jobs: Records) -> Check:
+    """What another version read or fitted may differ from today's, and still be sound."""
+    excused: set[str] = set()
+    for job, record in jobs.items():
+        if check.faults and _ran_otherwise(results, job, record):
+            excused |= {layout.record_name(job), *record["outputs"]}
     differing = {fault.file for fault in check.faults}
-    if not differing or not differing <= {file for record in older for file in record["outputs"]}:
+    if not differing or not differing <= excused:
         return check
     files = ", ".join(sorted(differing))
-    why = f"another version of the fitting wrote these, and today's differs in {files}"
+    why = f"another version read or fitted these, and today's differs in {files}"
     return Check(check.name, why, skipped=True)
 
 
@@ -119,7 +121,7 @@ def _replay_job(check: Check, results: Path, name: str, record: Record) -> None:
         cause = "differs from what its inputs give"
         if record["format"] == 1 or record["code"] != code_digest(rule):
             cause += " under this version of tactgate, which is not the one that wrote it"
-        ignored = () if record["versions"].get("reader") == str(VERSION) else ("reader_version",)
+        ignored = ("reader_version",) if "reader" in changed_since(record) else ()
         # These have checks of their own: a checksum is of the bytes that one library version wrote.
         elsewhere = (".sha256", layout.PRIOR_READS)
         for artifact in sorted(name for name in job.written if not name.endswith(elsewhere)):

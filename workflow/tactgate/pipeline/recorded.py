@@ -41,6 +41,7 @@ LIBRARIES = (
     "sympy",
     "rfc8785",
 )
+_OURS = {"reader": str(VERSION), "fitting": FITTING}
 
 
 class RecordedJob(Job):
@@ -161,8 +162,12 @@ def execute(
 @cache
 def _versions() -> dict[str, str]:
     versions = {name: metadata.version(name) for name in LIBRARIES}
-    ours = {"reader": str(VERSION), "fitting": FITTING}
-    return {"python": platform.python_version(), **ours, **versions}
+    return {"python": platform.python_version(), **_OURS, **versions}
+
+
+def changed_since(record: Record) -> set[str]:
+    """Which of `reader` and `fitting` had another version when this job ran."""
+    return {name for name, version in _OURS.items() if record["versions"].get(name) != version}
 
 
 class _WithoutPandas:

@@ -50,10 +50,5 @@ def read_records(results: Path) -> tuple[dict[str, Record], list[str]]:
     return records, damaged
 
 
-def fits_as_today(record: Record) -> bool:
-    """Whether today's code must fit what this job did. Format 1 is replayed by its own recipe."""
-    return record["format"] == 1 or record["versions"].get("fitting") == FITTING
-
-
 def rule_of(job: str) -> str:
     return job.partition(".")[0]
