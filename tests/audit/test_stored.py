@@ -9,6 +9,7 @@ import pytest
 from forgery import at_fault, forge_records
 from studies import STORED
 from tactgate import Policy
+from tactgate.answers.reader import VERSION
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.policy.objectives import OBJECTIVES
@@ -46,18 +47,25 @@ def test_the_audit_passes(study):
     checks = {check.name: check for check in audit(study / "results")}
     assert [fault for check in checks.values() for fault in check.faults] == []
     assert {checks[name].status for name in ("ledger", "policy hash", "decisions")} == {"ok"}
-    differing = checks["selection"].detail.partition("differs in ")[2]
-    assert differing == FITTED_OTHERWISE.get(study.name, "")
+    differing = {name: check.detail.partition("differs in ")[2] for name, check in checks.items()}
+    assert differing.pop("selection") == FITTED_OTHERWISE.get(study.name, "")
+    # That file holds the reader's version.
+    assert differing.pop("answers") == ("dev/kind.json" if study.parent.name == "format2" else "")
+    assert not any(differing.values())
 
 
-def test_only_another_version_of_the_fitting_excuses_other_figures(tmp_path):
+@pytest.mark.parametrize(
+    ("part", "version", "blamed"),
+    [("fitting", FITTING, layout.GATE), ("reader", str(VERSION), "dev/kind.json")],
+)
+def test_only_another_version_excuses_other_figures(tmp_path, part, version, blamed):
     study = shutil.copytree(STORED / "format2/pool-stopping-costs", tmp_path / "study")
     results = study / "results"
     assert [c.status for c in audit(results, rerun=True) if c.name == "recompute"] == ["skip"]
     for job, record in read_records(results)[0].items():
-        record["versions"]["fitting"] = FITTING
+        record["versions"][part] = version
         (results / layout.record_name(job)).write_text(json.dumps(sealed(record)))
-    assert layout.GATE in at_fault(results)
+    assert {layout.GATE, "dev/kind.json"} & at_fault(results) == {blamed}
 
 
 @each_study

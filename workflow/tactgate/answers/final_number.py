@@ -5,6 +5,7 @@ import unicodedata
 from fractions import Fraction
 
 from tactgate.answers.cjk import in_figures
+from tactgate.answers.compounds import is_compound
 from tactgate.answers.numerals import (
     CURRENCY,
     GROUPED,
@@ -32,12 +33,6 @@ _ASIDE = re.compile(r"(?<=[0-9])([^0-9(]{0,30})\((?!or|或)[^()]*+\)[.。]?$")
 _QUALIFIED = re.compile(
     rf"(-?[{CURRENCY}]?[0-9][0-9.,]*+%?(?: [a-z]++){{1,3}}) (?:for|in|after|over|per|every)"
     r"(?: the| all)? \$?[0-9][0-9.,]*+(?: [a-z]++){0,3}\.?"
-)
-# The last figures are only a part of these values.
-_COMPOUND = re.compile(
-    r"(?:(?:\\sqrt ?\{?|√|根[號号] ?|[0-9]:(?=[0-9]{2})"
-    r"|[0-9] ?(?:到|至|~|小?[时時]|分[钟鐘]?|[元块塊]) ?)"
-    r"[0-9.]++|[0-9] ?(?:\\pi|π|次方|的(?:相反[数數]|倒[数數]|平方|立方)))[^0-9]*+$"
 )
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -110,7 +105,7 @@ def _in_phrase(text: str) -> str | None:
     if value := numeral(text) or _several(text):
         return value
     figures = text if text.isascii() else in_figures(text)
-    return text if figures and _COMPOUND.search(figures) else _last(figures)
+    return text if figures and is_compound(figures) else _last(figures)
 
 
 def _without_aside(found: re.Match[str]) -> str:

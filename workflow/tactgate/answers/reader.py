@@ -12,7 +12,7 @@ from tactgate.answers.record import STRUCTURAL, RecordReader
 from tactgate.base.parts import Part
 
 # Raise this whenever any spelling or completion comes to be read differently.
-VERSION = 2
+VERSION = 3
 _MAX_CACHED_CHARS = 200
 
 
