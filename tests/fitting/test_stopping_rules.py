@@ -183,9 +183,6 @@ def test_without_a_rule_the_policy_uses_every_sample_and_says_so(code, data, set
 def test_a_dev_with_nothing_to_learn_from_offers_no_saving(answers, gate):
     traces, gold = streams(60, 4)
     given = {"none": "?", "wrong": "B", "right": "A"}[answers]
-    settings = {
-        "answers": {"kind": "choice"},
-        "gate": gate,
-    }
+    settings = {"answers": {"kind": "choice"}, "gate": gate, "stopping": {}}
     fit = tactgate.fit(traces.assign(answer=given), gold.assign(gold="A"), **settings)
     assert fit.policy.parts.stopping is None and not fit.artifacts["dev/stopping.json"]["curve"]
