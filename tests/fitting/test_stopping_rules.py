@@ -55,8 +55,7 @@ def test_optimism_takes_back_what_rules_gain_from_noise():
     rng, pair, worth = np.random.default_rng(0), (np.array([0.5]), np.array([0.0])), []
     for _ in range(100):
         solver = Solver(noise(rng, 200))
-        rule = solver.solve(*pair)
-        rules = rule, rule._replace(optimism=solver.optimism(*pair))
+        rules = solver.solve(*pair), solver.cross_fit(*pair)
         worth.append([y.coverage / 2 - y.escaped for y, _ in map(solver.expect, rules)])
     seen, corrected = np.mean(worth, axis=(0, 2))
     assert seen > 0.02 and abs(corrected) < 0.004
@@ -65,7 +64,8 @@ def test_optimism_takes_back_what_rules_gain_from_noise():
 def test_there_is_no_optimism_where_every_fold_is_alike():
     paths = noise(np.random.default_rng(0), 200)
     alike = {name: getattr(paths, name)[:, :40].repeat(5, axis=1) for name in ("score", "chance")}
-    assert Solver(replace(paths, **alike)).optimism(np.array([0.5]), np.array([0.01])) == 0
+    rule = Solver(replace(paths, **alike)).cross_fit(np.array([0.5]), np.array([0.01]))
+    assert rule.optimism == 0
 
 
 @cache

@@ -95,12 +95,13 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
 
 def _allow_for_another_version(check: Check, results: Path, jobs: Records) -> Check:
     """What another version read or fitted may differ from today's, and still be sound."""
+    if not (differing := {fault.file for fault in check.faults}):
+        return check
     excused: set[str] = set()
     for job, record in jobs.items():
-        if check.faults and _ran_otherwise(results, job, record):
+        if _ran_otherwise(results, job, record):
             excused |= {layout.record_name(job), *record["outputs"]}
-    differing = {fault.file for fault in check.faults}
-    if not differing or not differing <= excused:
+    if not differing <= excused:
         return check
     files = ", ".join(sorted(differing))
     why = f"another version read or fitted these, and today's differs in {files}"

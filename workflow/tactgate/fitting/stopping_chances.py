@@ -74,14 +74,17 @@ def _fit_chances(
     confident = {name: column for name, column in features.items() if name != VOTE_ODDS}
     counts = {n: column for n, column in confident.items() if not basis.channels_in({n: 1})}
     price = len(basis.scales) + 1
-    prices = 0, price, price + 2
+    offers = [(counts, 0)]
+    for wider, cost in (confident, price), (features, price + 2):
+        if len(wider) > len(offers[-1][0]):
+            offers.append((wider, cost))
 
     def nats(model: Monotone) -> float:
         p = model.probability(features)[train]
         return np.log(np.where(correct[train], p, 1 - p) + 1e-9).sum() / orders
 
-    models = [fit_monotone(each, correct, train, orders) for each in (counts, confident, features)]
-    return models[(np.array([nats(model) for model in models]) - prices).round(6).argmax()]
+    priced = [(fit_monotone(each, correct, train, orders), cost) for each, cost in offers]
+    return max(priced, key=lambda offer: np.round(nats(offer[0]) - offer[1], 6))[0]
 
 
 def judge_answers(

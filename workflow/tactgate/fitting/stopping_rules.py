@@ -118,10 +118,10 @@ class Solver:
             review[:, at], accept[:, at] = low, high
         return Rules(review, accept)
 
-    def optimism(self, bar: Array, price: Array) -> Array:
-        """How much more an item is worth under each pair's rule than under rules solved without
-        its fold. Thresholds bend around the few paths on which a later sample changes the answer,
-        and new items have others."""
+    def cross_fit(self, bar: Array, price: Array) -> Rules:
+        """Each pair's rule, with its optimism: how much more an item is worth under it than under
+        rules solved without the item's fold. Thresholds bend around the few paths on which a later
+        sample changes the answer, and new items have others."""
         paths, fold = self.paths, np.resize(self.paths.dev.fold, self.level.shape[1])
 
         def worth(rules: Rules, among: Array | slice) -> Array:
@@ -131,7 +131,9 @@ class Solver:
             return gained - bar * accepted.sum(axis=1) - price * spent
 
         unseen = sum(worth(self.solve(bar, price, fold != f), fold == f) for f in np.unique(fold))
-        return ((worth(self.solve(bar, price), slice(None)) - unseen) / len(fold)).clip(0).round(9)
+        solved = self.solve(bar, price)
+        optimism = (worth(solved, slice(None)) - unseen) / len(fold)
+        return solved._replace(optimism=optimism.clip(0).round(9))
 
     def yields_at(self, at: int) -> Yield:
         """Of stopping every path at one look, and accepting from each level up."""

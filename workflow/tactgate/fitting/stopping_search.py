@@ -67,14 +67,13 @@ class Search:
 
     def rules_like(self, bar: float) -> Rules:
         """For each price, the rule that is just as safe as that threshold on all samples."""
-        same = np.full(len(PRICES), bar)
-        optimism = self.solver.optimism(same, PRICES)
+        at_bar = self.solver.cross_fit(np.full(len(PRICES), bar), PRICES)
+        if self.objective.bar() is not None:
+            return at_bar
 
         def solve(bars: Array) -> Rules:
-            return self.solver.solve(bars, PRICES)._replace(optimism=optimism)
+            return self.solver.solve(bars, PRICES)._replace(optimism=at_bar.optimism)
 
-        if self.objective.bar() is not None:
-            return solve(same)
         full = self.full(np.array([bar]))
         reviews_all = Yield(np.zeros(1), np.zeros(1), full.errors)
         safe = np.full(len(PRICES), float(self.objective.as_safe(reviews_all, full)[0]))
@@ -100,8 +99,7 @@ class Search:
     def ladder(self, keep: float) -> tuple[Array, Rules]:
         """The rungs at which a rule keeps that share of the coverage, and the cheapest at each."""
         bars, prices = self.rungs, PRICES[::2]
-        pairs = bars.repeat(len(prices)), np.tile(prices, len(bars))
-        rules = self.solver.solve(*pairs)._replace(optimism=self.solver.optimism(*pairs))
+        rules = self.solver.cross_fit(bars.repeat(len(prices)), np.tile(prices, len(bars)))
         fewer, samples = self.solver.expect(rules)
         cost = np.where(self.coverage_kept(fewer) >= keep, samples, np.inf).reshape(len(bars), -1)
         rungs = np.flatnonzero(cost.min(axis=1) < np.inf)
