@@ -1,0 +1,6 @@
+gate:
+  max_review: 0.3
+gold: gold.parquet
+trajectories: traces.parquet
+vote:
+  method: fields

@@ -1,0 +1,4 @@
+answers:
+  pattern: '(?<=RESULT: )\d+(?= \()'
+gold: gold.parquet
+trajectories: traces.parquet

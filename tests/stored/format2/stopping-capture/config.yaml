@@ -1,0 +1,4 @@
+gold: gold.parquet
+stopping:
+  keep: 0.8
+trajectories: traces.parquet

@@ -1,0 +1,2 @@
+gold: gold.parquet
+trajectories: traces.parquet
