@@ -10,6 +10,7 @@ from tactgate.fitting.models import choose_vote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.votes import VOTES, AnyVote, Tact
 from tactgate.stats.labelled import rounded
 
@@ -23,7 +24,8 @@ def main(job: Job) -> None:
         given.append(typed(job.read(layout.LABEL_FREE)["vote"], VOTES[method]))
     dev = artifacts.fit_sample(job)[1].fitting_part(certify)
     sentences = artifacts.study_reader(job).kind == "sentence"
-    fitted = choose_vote(dev, method, job.settings["subject"], sentences, given)
+    form = typed(job.read(layout.KIND)["form"], AnyForm | None)
+    fitted = choose_vote(dev, method, job.settings["subject"], sentences, given, form=form)
     job.write(layout.VOTE, plain(fitted))
 
 

@@ -115,7 +115,7 @@ def test_text_ignores_punctuation_and_articles(spellings):
         ("18 €", "18"),
         ("3,5", "3,5"),
         ("Es sind -3,5 Grad", "-3,5"),
-        ("1.234,56 €", "1.234,56"),
+        ("1.234,56 €", "1234.56"),
         ("3,5 million", "3,5 million"),
         ("5, 3", "3, 5"),
         ("3,5 and then 1,200", "1200"),
@@ -189,7 +189,7 @@ def test_decimals_agree_with_exact_arithmetic():
         assert Fraction(key) == Fraction(value)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind_named(kind).unchanged])
 def test_plain_spellings_read_as_themselves_in_both_engines(kind):
     rng = random.Random(1)
     pieces = [*"0011789-_. aeixAB\n", "the", "ans_", "inf", "pi", "sqrt", "log", "e5", "one"]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tactgate.answers import extract_answer
+from tactgate.answers import completion, extract_answer
 from tactgate.answers.completion import captured, compiled
 from tactgate.base.errors import InputError
 
@@ -20,32 +20,21 @@ LOOKING = [
 @pytest.mark.parametrize("pattern", LINEAR + LOOKING)
 def test_a_pattern_means_what_it_does_to_python(pattern):
     ours, theirs, rng = compiled(pattern, "-"), re.compile(pattern), random.Random(0)
-    assert isinstance(ours, re.Pattern) == (pattern in LOOKING)
     pieces = [*"aA1٣é答 \n.,-:'\u3000", "RESULT: ", "answer is "]
     texts = ["".join(rng.choices(pieces, k=rng.randint(0, 8))) for _ in range(600)]
     found = [captured(ours, text) for text in texts]
     assert found == [captured(theirs, text) for text in texts]
 
 
-@pytest.mark.parametrize("pattern", [r"((?:\w+\s?)+)\.$", r"(a|aa)+\.", r"\b((?:\w+\s?)+)\.$"])
-def test_a_pattern_that_would_backtrack_for_ever(pattern):
-    assert extract_answer("a" * 100_000 + "!", pattern) is None
-    assert extract_answer("a" * 100_000 + "! a.", pattern) == "a"
+def test_a_pattern_sees_the_whole_reply_with_unicode_boundaries():
+    assert extract_answer("La réponse est C. Déjà vu", r"(?s).*\b([A-D])\b.*") == "C"
+    assert extract_answer("<answer>42 " + "x" * 12_000, r"<answer>(\d+)\b") == "42"
 
 
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        r"(?<=x)(a+)+b",
-        r"(?=x)(a|a?)+b",
-        r"(.*)(.*)(.*)\1b",
-        r"(?!x)(\w+\s?)+\.",
-        "(?=a)" + "a?" * 30 + "a" * 30,
-    ],
-)
-def test_one_that_neither_engine_can_bound_is_refused(pattern):
-    with pytest.raises(InputError, match=r"answers\.pattern could take very long"):
-        compiled(pattern, "answers.pattern")
+def test_a_pattern_that_runs_out_of_time_is_an_error(monkeypatch):
+    monkeypatch.setattr(completion, "MAX_SECONDS", 0.05)
+    with pytest.raises(InputError, match=r"answers\.pattern took over"):
+        extract_answer("a" * 100_000 + "!", r"(a|aa)+\.")
 
 
 def test_a_cut_emoji_does_not_stop_a_pattern():

@@ -87,7 +87,7 @@ def test_an_answer_field_is_the_answer_unless_objects_stay_whole():
         ('{"a": [1, 2]}', '{"a": [2, 1]}', False, {}),
         ('{"a": [1, 2]}', '{"a": [2, 1]}', True, {"fields": {"a": "unordered"}}),
         ('{"a": [1, 1]}', '{"a": [1]}', False, {"fields": {"a": "unordered"}}),
-        ('{"a": [{"b": "5 kg"}]}', '{"a": [{"b": 5}]}', True, {"fields": {"a[].b": "number"}}),
+        ('{"a": [{"b": "5 boxes"}]}', '{"a": [{"b": 5}]}', True, {"fields": {"a[].b": "number"}}),
         ('{"a": "unknown"}', '{"a": null}', False, {"fields": {"a": "number"}}),
         ('{"a": "1.10"}', '{"a": "1.1"}', False, {"fields": {"a": "exact"}}),
         ('{"a": 1, "why": "x"}', '{"a": 1}', True, {"fields": {"why": "ignored"}}),

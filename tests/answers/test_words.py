@@ -1,6 +1,7 @@
 import pytest
 
-from tactgate.answers.words import is_sentence, phrase, stands_in, terms
+from tactgate.answers.denial import asserted
+from tactgate.answers.words import is_sentence, phrase, terms
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ from tactgate.answers.words import is_sentence, phrase, stands_in, terms
     ],
 )
 def test_an_accepted_answer_must_stand_as_whole_words(sentence, accepted, right):
-    assert stands_in(sentence, filter(None, [phrase(accepted)])) is right
+    assert bool(asserted(sentence, [*filter(None, [phrase(accepted)])])) is right
 
 
 def test_chinese_shares_characters_and_their_pairs():

@@ -14,19 +14,11 @@ from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.policy.objectives import OBJECTIVES
 from tactgate.policy.votes import VOTES
-from tactgate.provenance.records import FITTING, read_records, sealed
+from tactgate.provenance.records import read_records, sealed
 
 STUDIES = sorted(STORED.glob("format*/*/"))
 each_study = pytest.mark.parametrize("study", STUDIES, ids=lambda s: f"{s.parent.name}/{s.name}")
-# These were fitted with no allowance for a stopping rule's optimism, and the pool with no learned
-# gate.
-FITTED_OTHERWISE = {
-    "fields-json-capture": "dev/stopping.json",
-    "overlap-sentence-budget": "dev/stopping.json",
-    "pool-stopping-costs": "dev/gate.json, dev/gate_candidates.csv, dev/gate_items.parquet, "
-    "dev/models.json, dev/stopping.json",
-}
-GUARDS = ("too_few_answers", "_missing", "_out_of_range")
+GUARDS = ("too_few_answers", "_missing", "_out_of_range", "unlike_dev", "contradicted")
 
 
 def test_they_cover_every_vote_and_objective_of_format_1():
@@ -48,24 +40,20 @@ def test_the_audit_passes(study):
     assert [fault for check in checks.values() for fault in check.faults] == []
     assert {checks[name].status for name in ("ledger", "policy hash", "decisions")} == {"ok"}
     differing = {name: check.detail.partition("differs in ")[2] for name, check in checks.items()}
-    assert differing.pop("selection") == FITTED_OTHERWISE.get(study.name, "")
+    assert checks["selection"].status == "skip"
     # That file holds the reader's version.
     assert differing.pop("answers") == ("dev/kind.json" if study.parent.name == "format2" else "")
     assert not any(differing.values())
 
 
-@pytest.mark.parametrize(
-    ("part", "version", "blamed"),
-    [("fitting", FITTING, layout.GATE), ("reader", str(VERSION), "dev/kind.json")],
-)
-def test_only_another_version_excuses_other_figures(tmp_path, part, version, blamed):
+def test_only_another_reader_excuses_other_readings(tmp_path):
     study = shutil.copytree(STORED / "format2/pool-stopping-costs", tmp_path / "study")
     results = study / "results"
     assert [c.status for c in audit(results, rerun=True) if c.name == "recompute"] == ["skip"]
     for job, record in read_records(results)[0].items():
-        record["versions"][part] = version
+        record["versions"]["reader"] = str(VERSION)
         (results / layout.record_name(job)).write_text(json.dumps(sealed(record)))
-    assert {layout.GATE, "dev/kind.json"} & at_fault(results) == {blamed}
+    assert layout.KIND in at_fault(results)
 
 
 @each_study
@@ -85,12 +73,8 @@ def test_the_policy_keeps_its_bytes_and_decides_as_it_did_but_for_guards(study):
 @pytest.mark.parametrize(
     ("name", "path"),
     [
-        (layout.SAMPLE_BUDGET, ("points", 2, "review_share")),
         (layout.OUTLOOK, ("votes", "tact", "differing")),
         (layout.SUMMARY, ("holdout", "samples")),
-        (layout.FIT_SUMMARY, ("cross_item_auc", "confidence")),
-        (layout.VOTE, ("accuracy", "softmax")),
-        (layout.GATE, ("expected", "aurc")),
         (layout.REVEAL, ("without_gold",)),
         (layout.METRICS, ("promise", "observed")),
     ],

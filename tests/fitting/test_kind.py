@@ -6,8 +6,8 @@ import pytest
 
 from spelled import spelled
 from tactgate.answers import kinds
-from tactgate.answers.reader import Reader, _cached
-from tactgate.answers.reading import UNMARKED, itself
+from tactgate.answers.reader import Reader
+from tactgate.answers.reading import REPLY, itself
 from tactgate.fitting.kind import choose_reader
 from tactgate.tables.grades import grade
 from tactgate.tables.lexicon import Lexicon
@@ -59,7 +59,7 @@ CASES = {
     "roots": ("math", lambda n: ([rf"\sqrt{{{4 * n}}}", rf"2\sqrt{{{n}}}"], rf"2\sqrt{{{n}}}")),
     "lines": ("math", lambda n: ([f"3x+y-{n}=0", f"y=-3x+{n}"], f"y=-3x+{n}")),
     "names": ("text", lambda n: ([f"The Band{n}.", f"band{n}"], f"Band{n}")),
-    "replies": ("sentence", lambda n: ([f"{UNMARKED}I think it was king {n}."] * 2, f"King {n}")),
+    "replies": ("sentence", lambda n: ([f"{REPLY}I think it was king {n}."] * 2, f"King {n}")),
     "case": ("exact", lambda n: (["CO", "Co", *[["CO", "Co"][n % 2]] * 3], ["CO", "Co"][n % 2])),
     "stray case": ("plain", lambda n: (["True"] * 4 + ["true"], "True" if n % 5 else "true")),
     "clean": ("plain", lambda n: ([f"{n}", f"{n}.0", f"{n + 1}"], f"{n}")),
@@ -145,7 +145,4 @@ def test_the_witness_names_what_another_reader_reads_differently(monkeypatch):
     plain = kinds.kind_named("plain")
     changed = plain._replace(read=lambda s: itself("5") if s == "€5" else plain.read(s))
     monkeypatch.setitem(kinds._KINDS, "plain", changed)
-    _cached.cache_clear()
-    misread = reader.misread()
-    _cached.cache_clear()
-    assert misread == ["€5"]
+    assert msgspec.structs.replace(reader).misread() == ["€5"]

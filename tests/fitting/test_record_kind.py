@@ -90,7 +90,7 @@ def test_objects_are_no_records_where_gold_is_none():
 def test_a_field_that_gold_writes_in_another_form_is_named():
     def make(item, sample):
         day = item.randrange(1, 29)
-        return {"n": day, "date": f"2024-03-{day:02}"}, {"n": day, "date": f"{day} March 2024"}
+        return {"n": day, "date": f"2024-03-{day:02}"}, {"n": day, "date": f"day {day} of spring"}
 
     (warning,) = fitted(make).artifacts[layout.KIND]["warnings"]
     assert "'date'" in warning and "'n'" not in warning

@@ -20,7 +20,7 @@ OLD = STORED / "format1/learned-plain-capture/results"
         (b"[]", "not a policy"),
         (b'{"format": 1}', "not a policy"),
         (b'{"format": 2}', "not a policy"),
-        (b'{"format": 3}', "newer"),
+        (b'{"format": 4}', "newer"),
     ],
     ids=range(6),
 )

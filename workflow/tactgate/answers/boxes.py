@@ -38,9 +38,12 @@ def boxed(text: str) -> Found | None:
         return None
     first = opened[0].start()
     pairs, boxes = brace_pairs(text[first:]), []
+    braced = not all(box["bare"] for box in opened)
     for box in opened:
-        if box["bare"]:
-            boxes.append((box.start(), box["bare"].rstrip(".,"), box.end()))
+        if bare := (box["bare"] or "").rstrip(".,;:!"):
+            # In "the \boxed command", the word that follows is prose.
+            if not (bare.isalpha() and (len(bare) > 1 or (braced and bare.islower()))):
+                boxes.append((box.start(), bare, box.end()))
         elif (close := pairs.get(box.end() - 1 - first)) is not None:
             boxes.append((box.start(), text[box.end() : first + close].strip(), first + close + 1))
     return closing_run(text, boxes)

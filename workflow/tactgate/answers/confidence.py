@@ -32,15 +32,19 @@ _STATED = re.compile(
     r"|confidence(?! (?:interval|level|bound|band|limit|:)|:))\b",
     re.IGNORECASE,
 )
+_LABELLED = re.compile("[:：=>]")
 
 
 def extract_confidence(text: str, pattern: str | None = None) -> float | None:
     """The last stated confidence, from 0 to 1; None if there is none or it is out of range.
 
+    One that is labelled, as in `Confidence: 35%`, goes before any in running text.
     `85%`, `0.85`, `0,85` and `8.5/10` are all 0.85. A bare figure above 1 is a percentage.
     """
     text = reply(text)
-    found = last(_statements(text, pattern))
+    stated = list(_statements(text, pattern))
+    labelled = [each for each in stated if pattern is None and _LABELLED.search(each[0])]
+    found = last(labelled or stated)
     if found and pattern is not None:
         # The user's group often stops short of the `%` or `/10` that gives its scale.
         start, end = found.span(answer_group(found))

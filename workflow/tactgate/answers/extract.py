@@ -9,8 +9,10 @@ from tactgate.answers.boxes import MAX_PARTS, Found, boxed, closing_run
 from tactgate.answers.completion import captured, compiled, last
 from tactgate.answers.confidence import without_confidence
 from tactgate.answers.decoration import undecorated
+from tactgate.answers.failures import is_refusal
+from tactgate.answers.frames import IN_BRACKETS, find_frames
 from tactgate.answers.objects import find_object
-from tactgate.answers.reading import MAX_ANSWER_CHARS, UNMARKED
+from tactgate.answers.reading import MAX_ANSWER_CHARS, REPLY
 from tactgate.answers.reply import reply
 from tactgate.answers.spelling import unwrap
 from tactgate.answers.statements import Statement, first_clause, statements
@@ -25,7 +27,6 @@ _HEADING = re.compile(
 )
 _FIGURES = re.compile(r"[-+$]{0,2}[0-9.,/]++%?")
 _FIELDS = ("final_answer", "finalanswer", "final answer", "answer", "答案", "答え", "정답")
-_REFUSAL = re.compile(rf"\W*+(?:{markers.REFUSAL})", re.IGNORECASE)
 _PROSE = re.compile(
     rf"{markers.PROSE}|[-=*/,:(?…\\{{：？]$|\.\.\.$|[a-z]{{2}}[.!?] |[。！？]"
     r"|[一-鿿ぁ-ん].*[，、].*[一-鿿]"
@@ -37,7 +38,16 @@ _MAY_OPEN = re.compile(r"""\{\s*+["'}]""")  # much quicker than `find_object`, o
 _WORD = re.compile(r"(?<![\\\w])[^\W\d]{2,}")
 _UNSPACED = re.compile("[一-鿿ぁ-ん]")
 _MAX_BARE_CHARS, _MAX_BARE_WORDS, _MAX_BARE_UNSPACED = 80, 4, 9
-_MAX_SENTENCE_CHARS = 2_000
+_EDGE = 200
+_MAY_FRAME = re.compile(r"[:：>]|[A-Z]\]")
+_SHORT = re.compile(
+    r"\W{0,3}(?:[^\W\d][\w<>=-]*(?: [^\W\d]+){0,2}|[0-9.]+(?:(?: ?/ ?| out of )[0-9]+)?)"
+    r"[*\"'\]]*(?:$|[.,;] | [-–(]|\.$)"
+)
+_YES_OR_NO = "|".join(filter(str.isalpha, markers.YES + markers.NO))
+_OPENS_WITH_VERDICT = re.compile(
+    rf"\W{{0,3}}(?:(?i:{_YES_OR_NO})\**[.,:!，。]|[\w-]+(?: \w+)?\.?\n)"
+)
 _STAND_IN, _LEAD = "Record0", (":", "：", "follows", "below", "JSON", "如下")
 
 
@@ -49,8 +59,7 @@ def extract_answer(
     With `pattern`, its last match. A stated confidence, in a usual form or matching
     `confidence_pattern`, is left out.
     """
-    spelling = extract_spelling(text, pattern, confidence_pattern)
-    return None if spelling is None or spelling.startswith(UNMARKED) else spelling
+    return (extract_spelling(text, pattern, confidence_pattern) or "").partition(REPLY)[0] or None
 
 
 def extract_spelling(
@@ -59,24 +68,60 @@ def extract_spelling(
     confidence_pattern: str | None = None,
     whole_objects: bool = False,
 ) -> str | None:
-    """As `extract_answer`, but a short reply that marks no answer is kept, behind `UNMARKED`."""
+    """Return the answer that a completion marks, and its reply behind `REPLY` if that may matter.
+
+    It may matter where the reply marks no answer, or where another of its frames could hold one.
+    """
+    if decoded(text) is not None and pattern is None:
+        return _with_reply("", text.strip())
     text = reply(text)
     if pattern is not None:
         text = captured(compiled(pattern, "answers.pattern"), text)
         return _without_confidence(text, confidence_pattern).strip() or None
     field = None if whole_objects else _json_field(text)
     if not field and (record := _record(text, whole_objects)):
-        return UNMARKED + record
+        return _with_reply("", text if _has_rival(text.replace(record, ""), "") else record)
     if whole_objects or field == "":
         return None
-    text = _without_confidence(text if field is None else field, confidence_pattern)
+    rest = _without_confidence(text if field is None else field, confidence_pattern)
     if field is not None:
-        answer = box.answer if (box := boxed(text)) else unwrap(text)
+        answer = box.answer if (box := boxed(rest)) else unwrap(rest)
     else:
-        answer = _marked(text) or _bold(text) or _bare(text) or _verdict(text)
-    if not answer:
-        return _unmarked(text, MAX_ANSWER_CHARS if "{" in text else _MAX_SENTENCE_CHARS)
-    return None if _REFUSAL.match(answer) else answer
+        answer, text = _marked(rest) or _bold(rest) or _bare(rest) or _verdict(rest), rest
+    if not answer or is_refusal(answer):
+        return _with_reply("", answer or rest)
+    return _with_reply(answer, text) if _has_rival(text, answer) else answer
+
+
+def decoded(text: str) -> str | None:
+    """Return what a text holds if it is a JSON string with escapes, and so was encoded twice."""
+    if not (text.startswith('"') and "\\" in text):
+        return None
+    try:
+        inner = json.loads(text)
+    except ValueError:
+        return None
+    return decoded(inner) or inner
+
+
+def _with_reply(answer: str, text: str) -> str | None:
+    """A reply that would make the spelling too long loses its middle."""
+    text, half = text.strip().replace(REPLY, " "), (MAX_ANSWER_CHARS - len(answer)) // 2 - 2
+    if len(answer) + len(text) >= MAX_ANSWER_CHARS:
+        text = f"{text[:half]}\n{text[-half:]}" if half > 0 and not text.startswith("{") else ""
+    return answer + REPLY + text if text else answer or None
+
+
+def _has_rival(text: str, answer: str) -> bool:
+    """Tell whether a reply also opens or closes with something as short as a label."""
+    if len(text) < len(answer) + 3:
+        return False
+    if _OPENS_WITH_VERDICT.match(text) or (not answer and _MAY_OPEN.search(text)):
+        return True
+    ends = text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    values = [*find_frames(ends).values()] if _MAY_FRAME.search(ends) else []
+    values += IN_BRACKETS.findall(text) if "[[" in text else []
+    return any(_SHORT.match(value) and undecorated(value) != answer for value in values)
 
 
 def extract_gold(spelling: str) -> str:
@@ -92,11 +137,6 @@ def extract_gold(spelling: str) -> str:
 def _without_confidence(text: str, pattern: str | None) -> str:
     text = without_confidence(text)
     return text if pattern is None else without_confidence(text, pattern)
-
-
-def _unmarked(text: str, most: int) -> str | None:
-    text = text.strip()
-    return UNMARKED + text if 0 < len(text) < most and not _REFUSAL.match(text) else None
 
 
 def _record(text: str, always: bool) -> str | None:
@@ -190,7 +230,14 @@ def _after_hashes(text: str) -> Found | None:
     return Found(answer, found.end()) if answer else None
 
 
-_FENCES = (("box", boxed), ("</", _tagged), ("####", _after_hashes))
+def _in_brackets(text: str) -> Found | None:
+    """A judge closes its reply with `[[B]]`. Elsewhere such brackets may be a link."""
+    found = last(IN_BRACKETS.finditer(text))
+    closes = found and "," not in found[1] and not text[found.end() :].strip(" \n.*\"'`")
+    return Found(found[1], found.end()) if found and closes else None
+
+
+_FENCES = (("[[", _in_brackets), ("box", boxed), ("</", _tagged), ("####", _after_hashes))
 
 
 def _verdict(text: str) -> str:

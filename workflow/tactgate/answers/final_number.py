@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from tactgate.answers.cjk import in_figures
 from tactgate.answers.compounds import is_compound
+from tactgate.answers.dates import date_spans
 from tactgate.answers.numerals import (
     CURRENCY,
     GROUPED,
@@ -20,7 +21,7 @@ from tactgate.answers.spelling import fold, unwrap
 
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SCALES |= {"lakh": 5, "crore": 7}
-NUMBER_WORDS = "|".join(["minus", "negative", *_SCALES])  # those that change a figure's value
+NUMBER_WORDS = "|".join(["minus|negative|than|under|over|below|above", *_SCALES])  # change a value
 _SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
 # Without a currency, 300K is a temperature and 3M a concentration.
 _SHORT_SCALE = re.compile(rf"([{CURRENCY}][0-9.,]{{1,20}}(?=[KMmB]|bn)|[0-9](?=k))(.)n?(?![\w^])")
@@ -28,7 +29,15 @@ _TYPESETTING = re.compile(
     r"\\(?:text(?:bf|rm)?|mathrm|mbox) ?\{([^{}]*)\}|\\[,; )]|\*\*(?![0-9]*+$)"
     r"|(?<=[0-9])\$|(?<=[負负])[*$]+"
 )
-_SPACED = re.compile(r"[^0-9]*+[1-9][0-9]{0,2}(?: [0-9]{3})++(?:\.[0-9]++)?[^0-9]*+")
+# These mean the same in every convention: 4'500, 4 500,25 and 1.250,75 and 1.250.000.
+_OTHER_GROUPS = re.compile(
+    r"(?<![0-9.,'/])(?<![0-9] )(?P<whole>[1-9][0-9]{0,2}(?:(?:[ '٬][0-9]{3})++|(?:\.[0-9]{3}){2,}+"
+    r"|(?:\.[0-9]{3})(?=,[0-9]))|[0-9]++(?=٫))(?:[.,٫](?P<places>[0-9]++))?(?![0-9/]|[.,' ][0-9])"
+)
+_BOUND = re.compile(
+    rf"(?:[<>≤≥]=?|\\[lg]eq?|(?:less|more|fewer|greater) than|under|over|below|above) ?"
+    rf"[{CURRENCY}]?-?[0-9.,]++[^0-9]*+|[0-9.,]++\+"
+)
 _ASIDE = re.compile(r"(?<=[0-9])([^0-9(]{0,30})\((?!or|或)[^()]*+\)[.。]?$")
 _QUALIFIED = re.compile(
     rf"(-?[{CURRENCY}]?[0-9][0-9.,]*+%?(?: [a-z]++){{1,3}}) (?:for|in|after|over|per|every)"
@@ -39,7 +48,7 @@ _SMALL = (
     "fifteen sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+SMALL_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
 
@@ -67,6 +76,7 @@ _SEVERAL = re.compile(rf"{_MEMBER}(?:(?:,? and |, |; | ?[、和与與及] ?){_ME
 _EITHER = re.compile(
     rf"(?<![0-9/.])({_MEMBER}) ?(?:or|或者?) ?({_MEMBER})(?![0-9/%]|\.[0-9])[^0-9]*$"
 )
+_DATE_CHARS = 40
 _DIGIT = re.compile("[0-9]")
 _FIGURES = re.compile(r"[0-9]++(?:[.,][0-9]++)*+")
 
@@ -85,7 +95,7 @@ def spell_out_marks(text: str) -> str:
 
 def read_number(spelling: str) -> Reading | None:
     """Read the last number, by exact value. Units, signs of currency and `%` are dropped."""
-    text = plain_commas(unwrap(spelling))
+    text = plain_commas(unwrap(spelling).replace("\u202f", " ").replace("\u2009", " "))
     value = numeral(text) or _in_phrase(text)
     return None if value is None else itself(value)
 
@@ -100,12 +110,17 @@ def _in_phrase(text: str) -> str | None:
         text = _ASIDE.sub(_without_aside, text)
     if qualified := _QUALIFIED.fullmatch(text):  # `18 dollars for 3 days` is 18.
         text = qualified[1]
-    if _SPACED.fullmatch(text):
-        text = re.sub("(?<=[0-9]) (?=[0-9])", ",", text)
+    text = _OTHER_GROUPS.sub(_ungrouped, text)
+    if _BOUND.fullmatch(text) or date_spans(text[-_DATE_CHARS:], closing=True):
+        return text
     if value := numeral(text) or _several(text):
         return value
     figures = text if text.isascii() else in_figures(text)
     return text if figures and is_compound(figures) else _last(figures)
+
+
+def _ungrouped(found: re.Match[str]) -> str:
+    return re.sub("[^0-9]", "", found["whole"]) + (f".{found['places']}" if found["places"] else "")
 
 
 def _without_aside(found: re.Match[str]) -> str:
@@ -170,11 +185,11 @@ def _in_words(text: str) -> str | None:
     words = re.findall(r"[^\W\d]+", text)[:40]
     sign = -1 if words[:1] in (["minus"], ["negative"]) else 1
     for word in words[sign < 0 :]:
-        if word in _WORDS:
+        if word in SMALL_NUMBERS:
             room = group % 100
-            if room and not (room >= 20 and room % 10 == 0 and _WORDS[word] < 10):
+            if room and not (room >= 20 and room % 10 == 0 and SMALL_NUMBERS[word] < 10):
                 return None
-            group += _WORDS[word]
+            group += SMALL_NUMBERS[word]
         elif seen and word == "hundred":
             group *= 100
         elif seen and word in _SCALES:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tactgate.answers.choice import read_choice
+from tactgate.answers.dates import find_date
 from tactgate.answers.final_number import read_number
 from tactgate.answers.maths import LABEL, read_math
 from tactgate.answers.phrases import read_plain, read_text
@@ -26,14 +27,14 @@ def _read_exact(spelling: str) -> Reading | None:
 
 def _read_json(spelling: str) -> Reading | None:
     """With every field `plain`. A `Reader` knows each field's own kind."""
-    return RecordReader({}, (), read_answer).read(spelling)
+    return RecordReader({}, (), {}, read_answer).read(spelling)
 
 
 class Kind(NamedTuple):
     """The regexes, for RE2 or `re`, let Arrow read simple spellings in bulk."""
 
     read: Callable[[str], Reading | None]
-    unchanged: str  # every full match `s` reads as Reading(s, s, s)
+    unchanged: str | None = None  # every full match `s` reads as Reading(s, s, s)
     case_only: str | None = None  # every full match `s` reads as Reading(s.lower(), s, s.lower())
     reads_replies: bool = False  # whether a whole reply that marks no answer is one
     # A full match with none of `NUMBER_WORDS` reads as the one number in it.
@@ -53,8 +54,13 @@ _KINDS = {
     "text": Kind(read_text, f"{_NUMBER}|{_TOKEN}", figures=_FIGURES),
     "sentence": Kind(read_text, f"{_NUMBER}|{_TOKEN}", reads_replies=True),
     "math": Kind(read_math, f"{_NUMBER}|{LABEL}", figures=_FIGURES),
-    "json": Kind(_read_json, r"\{\}", reads_replies=True),
+    "json": Kind(_read_json, reads_replies=True),
+    "date": Kind(lambda spelling: find_date(spelling) or read_plain(spelling)),
+    # A `Reader` knows dev's labels, and reads whole replies for them.
+    "label": Kind(read_plain, reads_replies=True),
+    "labels": Kind(read_plain, reads_replies=True),
 }
+LABEL_KINDS = ("label", "labels")
 KINDS = tuple(_KINDS)
 FIELD_KINDS = (*(name for name, kind in _KINDS.items() if not kind.reads_replies), *STRUCTURAL)
 

@@ -110,14 +110,69 @@ COPULA = (
     "|입니다|(?<![가-힣])(?:이다|임|다)|이다|이에요|예요|[이가] 됩니다"
 )
 REFUSAL = (
-    r"sorry\b|as an ai\b|unable to\b|i(?: am|['’]m) (?:sorry|afraid|unable|not|unsure)\b"
-    r"|i (?:apologi[sz]e|refuse|decline|can ?not|can['’]t|won['’]t|will not|do not|don['’]t)\b"
-    r"|not (?:sure|something i)\b|no (?:idea|comment)\b"
+    r"(?:(?:unfortunately|apologies|my apologies|regrettably|no)[,.]? )?(?:"
+    r"sorry\b|as an? (?:ai|(?:large )?language model)\b|unable to\b"
+    r"|i(?: am|['’]m) (?:(?:really |very |so )?sorry|afraid|unable|not|unsure)\b"
+    r"|i (?:apologi[sz]e|refuse|(?:must |have to )?decline|can ?not|can['’]t|won['’]t|will not"
+    r"|do not|don['’]t|could not|couldn['’]t)\b|not (?:sure|something i)\b|no (?:idea|comment)\b"
+    r"|(?:this|that|your) (?:request|content|prompt) (?:may )?(?:violates?|goes against))"
+    r"|(?:es )?tut mir leid|(?:leider )?(?:ich kann|kann ich)\b.{0,40} (?:nicht|kein)"
+    r"|ich weiß (?:es )?nicht|(?:je suis )?désolé|je ne (?:peux|sais) pas"
+    r"|lo siento|no (?:puedo|lo sé)|desculpe|sinto muito"
+    r"|(?:eu )?não (?:posso|sei)|mi dispiace|non posso|извините|к сожалению|я не (?:могу|знаю)"
     r"|(?:非常|很)?抱歉|[对對]不起"
-    r"|我?(?:[无無]法(?:回答|[确確]定|提供|判[断斷])|不知道|不[确確]定|不清楚)"
+    r"|我?(?:[无無]法(?:回答|[确確]定|提供|判[断斷]|[协協帮幫])|不知道|不[确確]定|不清楚)"
     r"|我不能|作[为為]一[个個]|申し訳|すみません|[わ分]かりません|お?答えできません"
     r"|죄송|(?:잘 )?모르겠|알 수 없|답변?할 수 없"
 )
+# A service's error message opens with a part of the service and its fault, amid filler.
+SERVICE = (
+    "requests?|connect(?:ion)?|servers?|service|api|gateway|upstream|backend|endpoint|proxy|network"
+    "|socket|stream|quota|rate|context|tokens?|authentication|deadline|resource|operation|response"
+    "|content|https?|ssl|provider|inference|generation|prompt|retries|read|fetch|occurred|credits?"
+    "|model(?= (?:is |not |overl|unav|err))|internal|unexpected|unknown"
+)
+FAULT = (
+    "errors?|exception|timed? ?out|fail(?:ed|ure)|unavailable|exceed(?:ed|s)|exhausted|overloaded"
+    "|refused|reset|aborted|denied|invalid|incorrect|insufficient|reached|unreachable|busy|blocked"
+    "|filtered|limited|cancell?ed|interrupted|disconnected|(?:not )found|too (?:long|large|many)"
+    "|closed (?:by|unex|prem|with)[a-z]*|no healthy|no response"
+)
+ERROR_FILLER = (
+    "the|an?|this|that|your|you|has|have|had|is|was|been|to|of|from|while|currently|temporarily"
+    "|current|max(?:imum)?|limit|length|window|key|remote|there|processing|with|for|by|due"
+)
+ERROR_PHRASES = (
+    r"(?:oops\W+)?something went wrong|(?:please )?(?:try again|retry) (?:later|in|after)"
+    r"|please try again|overloaded\W*$|timed out|this model['’]s maximum context|your credit balance"
+    "|(?:[请請]求|[连連]接|网络|網[路絡]|服[务務]器?|系[统統]|接口)"
+    "(?:超[时時]|[错錯][误誤]|失[败敗]|繁忙|[异異]常|不可用)"
+    "|(?:リクエストが)?タイムアウト|エラーが発生|오류가 발생"
+    "|zeitüberschreitung|(?:ein )?fehler ist aufgetreten"
+    "|une erreur (?:est|s['’]est)|se (?:ha )?produ[a-z]+ un error|произошла ошибка"
+)
+
+# The words of denials and guesses, as `words.words` gives them: one character at a time in Chinese,
+# Japanese and Korean. A negation stands before what it denies, or after it.
+NEGATION = (
+    "not|never|neither|nor|cannot|no longer|(?:is|are|was|were|do|does|did|has|have|had|ca|could"
+    "|wo|would|should)n'?t|nicht|kein[a-z]*|nie|niemals|pas|jamais|não|nunca"
+    "|non|niet|geen|не|inte|ikke"
+    "|no (?:es|era|fue|son|está|se|hay)|(?:is|are|was|were|has|have|had) no"
+    "|不|没|沒|[并並而] 非"
+)
+NEGATION_AFTER = "な い|ま せ ん|な か っ|않|아 니|아 닙|아 닌|없"
+INSTEAD_OF = "rather than|instead of|anything but"
+IS = "is|was|are|were|s|be|ist|est|es|是"
+BELIEF = "think|believe|say|true"
+ENDS_NEGATION = "is|was|are|were|but|and|except|than|until|only|just|sondern|ist|mais|sino|而"
+DENIAL_AFTER = (
+    "(?:is|was|are|were)(?:n't|(?: [a-z]+ly)? (?:not|never)) (?:the|it|correct|right|\\||$)"
+    "|(?:is|was|would be) (?:wrong|incorrect)|ist (?:es )?nicht|n est pas|no es|(?:[并並] )?不 是"
+)
+OR = "or|oder|ou|oppure|или|或|或 者|[还還] 是|ま た は|또 는"
+HEDGE = "maybe|perhaps|possibly|could|might|vielleicht|quizás|peut être|可 能|也 [许許]"
+LINKS = "an?|the|in|at|on|by|of|to|it|be|is|was|else"
 # Words that open or carry a sentence, and so show that a short reply is no bare answer.
 PROSE = (
     r"\b(?:we|you|let|is|are|was|were|then|so|thus|therefore|hmm|answer|step|need)\b"
@@ -129,3 +184,22 @@ PROSE = (
     r"|..[はがを]..|[一-鿿ァ-ヶー0-9a-z][はがを].|ます|ません|まず|ください|니다|먼저| .*[다요까]$"
     r"|[가-힣][은는을를] .+ "
 )
+# The two answers to a closed question. The first two of each are always one answer.
+YES = (
+    "yes",
+    "true",
+    "y",
+    "1",
+    "ja",
+    "oui",
+    "sí",
+    "si",
+    "sim",
+    "да",
+    "是",
+    "是的",
+    "はい",
+    "예",
+    "네",
+)
+NO = ("no", "false", "n", "0", "nein", "non", "não", "nee", "нет", "否", "不是", "いいえ", "아니요")

@@ -2,20 +2,28 @@
 
 import json
 import re
+from collections import deque
+from collections.abc import Set
 from typing import Any, NamedTuple
 
 from tactgate.answers.reading import MAX_ANSWER_CHARS
 from tactgate.base.surrogates import encodable
 
 MAX_DEPTH = 20
+_MAX_OBJECTS = 50
 
 _NAME = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
-# An array of objects is passed over as a whole, so that none of its members is taken for the reply.
-_OPENING = re.compile(rf"(?:\[\s*+)?\{{\s*+{_NAME}\s*+:|(?m:^)\{{\s*+\}}(?=[ \t\r]*+(?m:$))")
+_COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/|#[^\n]*+"
+# An array of objects is one value, so that none of several members is taken for the reply.
+_OPENING = re.compile(
+    rf"(?:\[\s*+)?\{{(?:\s|{_COMMENT}){{0,200}}+{_NAME}\s*+:|(?m:^)\{{\s*+\}}(?=[ \t\r]*+(?m:$))"
+)
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
-_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]|```", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[\[\]{{}}]|```", re.DOTALL)
 _ENDS_LINE = re.compile(r"[ \t\r.`*]*+(?:\n|</|$)")
-_LAX = re.compile(rf"{_STRING}|\b(?:True|False|None|nan)\b|,(?=\s*+[\]}}])", re.DOTALL)
+_LAX = re.compile(
+    rf"{_STRING}|{_COMMENT}|\b(?:True|False|None|nan)\b|,(?=(?:\s|{_COMMENT})*+[\]}}])", re.DOTALL
+)
 _WORDS = {"True": "true", "False": "false", "None": "null", "nan": "null", ",": ""}
 _ESCAPES = {"\\'": "'", '"': '\\"', "\\x": "\\u00"}
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
@@ -36,23 +44,51 @@ class Located(NamedTuple):
     end: int
 
 
-def find_object(text: str) -> Located | None:
-    """The last object that ends a line, or else the last of all.
+def find_object(text: str, names: Set[str] = frozenset()) -> Located | None:
+    """Find the record of a text: the last object that ends a line, or else the last of all.
 
-    None if that one is malformed, cut off, too long or too deep: an earlier one is only a draft,
-    and an inner one only a part.
+    It is None if that object is malformed, cut off, too long or too deep: an earlier one is only
+    a draft, and an inner one only a part. `names` are the fields that dev's records had. An object
+    with few of them gives way to an earlier one with many, or to the record that it wraps.
     """
+    if text.startswith('"') and (inner := _value(text.rstrip())) and isinstance(inner, str):
+        found = find_object(inner, names)
+        return found and Located(found.record, 0, len(text))
     shallow = text.startswith("{") and text.count("{") + text.count("[") <= MAX_DEPTH
-    if shallow and (record := _parsed(text, lax=False)) is not None:
-        return Located(record, 0, len(text))
-    chosen, alone, at = None, False, 0
+    if shallow and isinstance(record := _value(text), dict):
+        return Located(_unwrapped(record, names), 0, len(text))
+    objects, at = deque[tuple[bool, int, Located | None]](maxlen=_MAX_OBJECTS), 0
     while opening := _OPENING.search(text, at):
-        at, sound = _closing(text, opening.start())
-        if (ends_line := not sound or bool(_ENDS_LINE.match(text, at))) or not alone:
-            chosen, alone = (opening.start(), at) if sound else None, ends_line
-    if chosen is None or (record := _parsed(text[chosen[0] : chosen[1]], lax=True)) is None:
-        return None
-    return Located(record, *chosen)
+        at, sound = _closing(text, start := opening.start())
+        record = _parsed(text[start:at]) if sound else None
+        found = None if record is None else Located(_unwrapped(record, names), start, at)
+        objects.append((not sound or bool(_ENDS_LINE.match(text, at)), start, found))
+    known = [len(names & found.record.keys()) if found else len(names) for *_, found in objects]
+    likely = [each for each, count in zip(objects, known, strict=True) if 2 * count > max(known)]
+    return max(likely or objects)[2] if objects else None
+
+
+def _unwrapped(record: dict[str, Any], names: Set[str]) -> dict[str, Any]:
+    """Return the record within a wrapper, such as `{"Order": {…}}` or a tool call."""
+    known = len(names & record.keys())
+    if not names or known == len(record) or "error" in record:
+        return record
+    inner = [
+        _unwrapped(wrapped, names)
+        for name, value in record.items()
+        if name not in names and (wrapped := _as_object(value)) is not None
+    ]
+    better = [each for each in inner if len(names & each.keys()) > known]
+    return better[0] if len(better) == 1 else record
+
+
+def _as_object(value: Any) -> dict[str, Any] | None:
+    """Return an object, also one that is alone in a list or encoded as a string."""
+    if isinstance(value, str) and value.startswith("{") and _closing(value, 0)[1]:
+        value = _value(value)
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return value if isinstance(value, dict) else None
 
 
 def _closing(text: str, start: int) -> tuple[int, bool]:
@@ -68,20 +104,21 @@ def _closing(text: str, start: int) -> tuple[int, bool]:
     return len(text), False
 
 
-def _parsed(text: str, lax: bool) -> dict[str, Any] | None:
-    """`lax` also allows what Python prints for a dict, and a comma before a closing bracket."""
-    if len(text) > MAX_ANSWER_CHARS:
-        return None
+def _value(text: str) -> Any:
     try:
-        value = _decode(text)
+        return _decode(text) if len(text) <= MAX_ANSWER_CHARS else None
     except ValueError:
-        return _parsed(_LAX.sub(_as_json, text), lax=False) if lax else None
-    return value if isinstance(value, dict) else None
+        return None
+
+
+def _parsed(text: str) -> dict[str, Any] | None:
+    """It allows what Python prints for a dict, comments, and a comma before a closing bracket."""
+    return _as_object(_value(text) or _value(_LAX.sub(_as_json, text)))
 
 
 def _as_json(token: re.Match[str]) -> str:
     if not token[0].startswith("'"):
-        return _WORDS.get(token[0], token[0])
+        return "" if token[0][0] in "/#" else _WORDS.get(token[0], token[0])
     inside = re.sub(r'\\.|"', lambda mark: _ESCAPES.get(mark[0], mark[0]), token[0][1:-1])
     return f'"{inside}"'
 

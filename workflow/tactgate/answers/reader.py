@@ -1,18 +1,26 @@
 """How a policy reads answers: a frozen part, shared by the workflow, `apply` and the library."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+
+from msgspec.structs import replace
 
 from tactgate.answers.confidence import extract_confidence
-from tactgate.answers.extract import extract_answer, extract_spelling
+from tactgate.answers.conventions import Conventions
+from tactgate.answers.extract import decoded, extract_spelling
 from tactgate.answers.failures import failure
-from tactgate.answers.kinds import kind_named, read_answer
-from tactgate.answers.reading import MAX_ANSWER_CHARS, UNMARKED, Reading
+from tactgate.answers.frames import MARKED, OPENING, find_frames
+from tactgate.answers.kinds import LABEL_KINDS, kind_named
+from tactgate.answers.labels import LOOSE, LabelSet, frames_of
+from tactgate.answers.measures import outvoted_units, unit_of, with_unit
+from tactgate.answers.reading import MAX_ANSWER_CHARS, REPLY, Reading
 from tactgate.answers.record import STRUCTURAL, RecordReader
+from tactgate.answers.statements import first_clause
 from tactgate.base.parts import Part
 
 # Raise this whenever any spelling or completion comes to be read differently.
-VERSION = 3
+VERSION = 4
+MAX_SENTENCE_CHARS = 2_000
 _MAX_CACHED_CHARS = 200
 
 
@@ -29,33 +37,142 @@ class Reader(Part, frozen=True):
     gold_lists: bool = False  # whether gold such as [18, 20] lists accepted answers
     fields: dict[str, str] = {}  # for `json`: the kind of each field, by its path
     null_fields: tuple[str, ...] = ()  # those in which null differs from missing
+    units: dict[str, str] = {}  # by path, the unit that a number field leaves unsaid
     whole_objects: bool = False  # whether an object in a text stays whole, even with an `answer`
+    labels: dict[str, str] = {}  # for `label` and `labels`: gold's spelling of each known key
+    frames: tuple[str, ...] = ()  # where dev's replies put the answer, the most reliable first
+    other_frames: bool = True  # whether a reply with none of those frames may still be read
+    encoded: bool = False  # whether dev's completions were JSON strings, encoded twice
+    conventions: Conventions = Conventions()
+    gold_conventions: Conventions = Conventions()
 
     @cached_property
     def record(self) -> RecordReader:
         for kind in set(self.fields.values()) - {*STRUCTURAL}:
             kind_named(kind)
-        return RecordReader(self.fields, self.null_fields, read_answer)
+        return RecordReader(self.fields, self.null_fields, self.units, self.conventions.read)
+
+    @cached_property
+    def label_set(self) -> LabelSet:
+        return LabelSet(self.labels, self.conventions)
+
+    @cached_property
+    def for_gold(self) -> "Reader":
+        """Gold has conventions of its own, and is never a reply with frames."""
+        return replace(self, conventions=self.gold_conventions, frames=(), other_frames=True)
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether a spelling reads just as its kind alone would read it."""
+        return not self.frames and self.conventions == Conventions()
 
     def read(self, spelling: str) -> Reading | None:
-        if self.kind == "json":
-            spelling = spelling.removeprefix(UNMARKED)
-            return self.record.read(spelling) if len(spelling) <= MAX_ANSWER_CHARS else None
-        read = _cached if len(spelling) <= _MAX_CACHED_CHARS else _read
-        return read(spelling, self.kind, self.real_answers)
+        """Read one spelling. It is None where the spelling holds no answer."""
+        return (self._cached if len(spelling) <= _MAX_CACHED_CHARS else self._read)(spelling)
+
+    def read_item(self, spellings: Sequence[str | None]) -> list[Reading | None]:
+        """Read the samples of one item, keeping apart numbers that are given in two units."""
+        readings = [None if text is None else self.read(text) for text in spellings]
+        if self.kind != "number":
+            return readings
+        units = [self.unit(text or "") for text in spellings]
+        if len({*units} - {""}) < 2:
+            return readings
+        given = list(zip(readings, units, strict=True))
+        apart = outvoted_units((reading.key, unit) for reading, unit in given if reading)
+        return [with_unit(r, unit) if r and (r.key, unit) in apart else r for r, unit in given]
 
     def key(self, spelling: str) -> str | None:
         return reading.key if (reading := self.read(spelling)) else None
 
+    def unit(self, spelling: str) -> str:
+        return unit_of(
+            spelling if self.is_literal and REPLY not in spelling else self.locate(spelling)
+        )
+
+    def locate(self, spelling: str) -> str:
+        """Return the answer within a spelling. A reply that marks none stays behind `REPLY`."""
+        marked, reply = self.split(spelling)
+        found = find_frames(reply or marked) | {MARKED: marked} if self.frames else {}
+        for frame in self.frames:
+            if value := found.get(frame):
+                return value if frame == MARKED or self.kind == "labels" else first_clause(value)
+        if not self.other_frames and (reply or len(found) > 1):
+            return ""
+        return marked or (REPLY + reply if reply else "")
+
+    def split(self, spelling: str) -> tuple[str, str]:
+        """Return the answer that a spelling marks, and its whole reply if that was kept."""
+        marked, _, reply = spelling.partition(REPLY)
+        if not marked and (inner := decoded(reply)) is not None:
+            marked, _, reply = ((self.encoded and extract_spelling(inner)) or "").partition(REPLY)
+        return marked, reply
+
+    @property
+    def _reads_replies(self) -> bool:
+        return kind_named(self.kind).reads_replies
+
+    @cached_property
+    def _cached(self) -> Callable[[str], Reading | None]:
+        return lru_cache(maxsize=32_768)(self._read)
+
+    def _read(self, spelling: str) -> Reading | None:
+        if len(spelling) > MAX_ANSWER_CHARS:
+            return None
+        if self.kind in LABEL_KINDS:
+            return self._read_labels(spelling)
+        if self.kind == "json":
+            return self.record.read(spelling.partition(REPLY)[0] or spelling[1:])
+        text = self.locate(spelling)
+        if text.startswith(REPLY):
+            long = self.kind == "sentence" and len(text) > MAX_SENTENCE_CHARS
+            if long or not self._reads_replies:
+                return None
+            text = text.removeprefix(REPLY)
+        if (marker := failure(text)) is None:
+            return self.conventions.read(text, self.kind)
+        if marker not in self.real_answers:
+            return None
+        return self.conventions.read(
+            text, "plain" if self.kind in ("number", "choice") else self.kind
+        )
+
+    def _read_labels(self, spelling: str) -> Reading | None:
+        labels, several = self.label_set, self.kind == "labels"
+        if not several and (label := labels.exactly(spelling)):
+            return label
+        marked, reply = self.split(as_extracted(spelling))
+        if several:
+            text = self.locate(marked + REPLY + reply if reply else marked).removeprefix(REPLY)
+            return labels.several(text) if labels.exactly(text) or not self._fails(text) else None
+        frames, failed = frames_of(marked, reply or marked), self._fails(reply or marked)
+        for frame in self.frames:
+            unmarked = frame in (MARKED, OPENING, *LOOSE)
+            if frame in frames and not (unmarked and failed):
+                if label := labels.in_frame(frame, frames[frame]):
+                    return label
+                if not unmarked:
+                    return labels.or_unknown(first_clause(frames[frame]))
+        if not reply and (label := labels.exactly(marked)):
+            return label
+        if failed or not self.other_frames:
+            return None
+        return labels.by_default(frames) or labels.or_unknown(marked or reply)
+
+    def _fails(self, text: str) -> bool:
+        return (marker := failure(text)) is not None and marker not in self.real_answers
+
     def read_texts(
         self, texts: Sequence[str | None]
     ) -> tuple[list[str | None], list[float | None] | None]:
-        """Each text's spelling, for `read`, and its stated confidence if the settings ask."""
+        """Return each text's spelling, for `read`, and its stated confidence if that is asked."""
         stated = self.stated_confidence if isinstance(self.stated_confidence, str) else None
-        whole = self.kind == "auto" or kind_named(self.kind).reads_replies
-        spelling = partial(extract_spelling, whole_objects=self.whole_objects)
-        extract = spelling if whole else extract_answer
-        answers = [extract(text, self.pattern, stated) if text else None for text in texts]
+        answers = [
+            extract_spelling(text, self.pattern, stated, self.whole_objects) if text else None
+            for text in texts
+        ]
+        if not (self.kind == "auto" or self.frames or self.encoded or self._reads_replies):
+            answers = [(text and text.partition(REPLY)[0]) or None for text in answers]
         if not self.stated_confidence:
             return answers, None
         return answers, [extract_confidence(text, stated) if text else None for text in texts]
@@ -64,22 +181,10 @@ class Reader(Part, frozen=True):
         return self.stated_channel or ("confidence_stated" if has_main_channel else "confidence")
 
     def misread(self) -> list[str]:
-        """The witnessed spellings that this installation reads differently."""
+        """Return the witnessed spellings that this installation reads differently."""
         return [spelling for spelling, key in self.witness.items() if self.key(spelling) != key]
 
 
-def _read(spelling: str, kind: str, real_answers: tuple[str, ...]) -> Reading | None:
-    if spelling.startswith(UNMARKED):
-        if not kind_named(kind).reads_replies:
-            return None
-        spelling = spelling.removeprefix(UNMARKED)
-    if len(spelling) > MAX_ANSWER_CHARS:
-        return None
-    if (marker := failure(spelling)) is None:
-        return read_answer(spelling, kind)
-    if marker not in real_answers:
-        return None
-    return read_answer(spelling, "plain" if kind in ("number", "choice") else kind)
-
-
-_cached = lru_cache(maxsize=32_768)(_read)
+def as_extracted(spelling: str) -> str:
+    """Treat a reply in the `answer` column as one in `text`, so that both give the same label."""
+    return spelling if REPLY in spelling else extract_spelling(spelling) or ""

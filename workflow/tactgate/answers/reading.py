@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 MAX_ANSWER_CHARS = 10_000
-# Answers are extracted before the kind is chosen. This opens the spelling of a reply that marks no
-# answer, such as a sentence or a JSON object, which is no answer to most kinds.
-UNMARKED = "\x02"
+# Answers are extracted before the kind is chosen, so a spelling keeps its whole reply where some
+# kind may need it. The reply follows this character, after the answer that it marks, if any.
+REPLY = "\x02"
 
 
 class Reading(NamedTuple):

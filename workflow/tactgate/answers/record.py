@@ -12,13 +12,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import lru_cache
 from typing import Any
 
-from tactgate.answers.objects import find_object, written
+from tactgate.answers.measures import unit_of, with_unit
+from tactgate.answers.objects import Figure, find_object, written
 from tactgate.answers.reading import Reading
 from tactgate.base.surrogates import encodable
 
 STRUCTURAL = ORDERED, UNORDERED, IGNORED = "ordered", "unordered", "ignored"
 MEMBERS = "[]"  # after a list's path: `items[].price`
 NULL = False  # the key of an empty value, in a field where that differs from a missing one
+_UNIT = re.compile(r'(?<=[0-9]) \[[^\[\]"]{1,12}\](?=")')
 
 key_text = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 
@@ -57,28 +59,63 @@ def _flattened(key: dict[str, Any], path: str) -> Iterator[tuple[str, str]]:
             yield within(path, name), key_text(value)
 
 
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value within a record, or within its key, that is neither object nor list."""
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from leaves(each, within(path, name))
+    elif isinstance(value, list):
+        for member in value:
+            yield from leaves(member, path + MEMBERS)
+    else:
+        yield path, value
+
+
+def usual_units(kinds: Mapping[str, str], spellings: Iterable[str]) -> dict[str, str]:
+    """Return the unit that each number field most often has in these records, if it has any."""
+    units = Counter(
+        (path, unit)
+        for found in filter(None, map(find_object, spellings))
+        for path, value in leaves(found.record)
+        if kinds.get(path) == "number" and isinstance(value, str) and (unit := unit_of(value))
+    )
+    return dict(sorted(units, key=lambda pair: (pair[0], units[pair], pair[1])))
+
+
+def without_units(key: str) -> str:
+    """Return a record's key as gold would have it that leaves the units of numbers out."""
+    return _UNIT.sub("", key) if " [" in key else key
+
+
+def is_accepted(key: str, gold_keys: Collection[str]) -> bool:
+    return key in gold_keys or without_units(key) in gold_keys
+
+
 def scalar_text(value: str | bool) -> str:
     return encodable(value) if isinstance(value, str) else str(value).lower()
 
 
 class RecordReader:
     """`kinds` is by path, with `plain` and `ordered` for any other. `nulls` lists the fields in
-    which null is not the same as missing, and `read` reads one value by a kind."""
+    which null is not the same as missing, `units` has the unit that a number field leaves unsaid,
+    and `read` reads one value by a kind."""
 
     def __init__(
         self,
         kinds: Mapping[str, str],
         nulls: Collection[str],
+        units: Mapping[str, str],
         read: Callable[[str, str], Reading | None],
     ) -> None:
         self._kinds, self._nulls, self._read = kinds, frozenset(nulls), read
+        self._units, self._names = units, frozenset(outermost(kinds))
         self._value_key = lru_cache(maxsize=1 << 14)(self._read_value)
 
     def read(self, spelling: str) -> Reading | None:
-        if (found := find_object(spelling)) is None:
+        if (found := find_object(spelling, self._names)) is None:
             return None
         key = encodable(key_text(self.key(found.record) or {}))
-        return Reading(key, written(found.record), key)
+        return Reading(key, written(found.record), without_units(key))
 
     def key(self, value: Any, path: str = "") -> Any:
         """None for what is missing, null or empty."""
@@ -93,12 +130,15 @@ class RecordReader:
             members = [self.key(member, path + MEMBERS) for member in value]
             key = unordered(members) if members and kind == UNORDERED else members
         elif value is not None:
-            key = self._value_key(scalar_text(value), kind)
+            typed = isinstance(value, Figure) and kind == "number"  # JSON has one convention.
+            key = self._value_key(scalar_text(value), "plain" if typed else kind, path)
         return key or (NULL if path in self._nulls else None)
 
-    def _read_value(self, text: str, kind: str) -> str:
+    def _read_value(self, text: str, kind: str, path: str) -> str:
         """A value that its kind cannot read, such as `unknown` for a number, still counts."""
         own = None if kind in STRUCTURAL else self._read(text, kind)
+        if own and kind == "number" and unit_of(text) not in ("", self._units.get(path, "$")):
+            own = with_unit(own, unit_of(text))
         reading = own or self._read(text, "plain")
         return reading.key if reading else ""
 

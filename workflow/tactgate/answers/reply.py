@@ -34,6 +34,9 @@ _ANSWERED = re.compile(
 _CONCLUDED = re.compile(
     r"(?![#*]|step|sure|okay|here|let|certainly)[^\n]*[^\n:：!！]", re.IGNORECASE
 )
+# DSPy heads each field of a reply, and then its end.
+_FIELD_HEADER = re.compile(r"\[\[ ## (\w+) ## \]\]\s*")
+_COMPLETED = re.compile(r"\[\[ ## completed ## \]\]")
 _LOWER = ("think", "/think", "thinking", "/thinking", "e~")
 _MAX_TURNS = 8
 
@@ -46,6 +49,8 @@ def reply(text: str) -> str:
             text = text.partition(closing)[2]
         elif opening.match(text):
             return ""
+    if "[[ ##" in text:
+        text = _FIELD_HEADER.sub(r"\n\1: ", _COMPLETED.split(text)[0]).strip()
     if "<" in text or "[" in text or "◁" in text:
         text = _without_tokens(text)
     return _own_turn(text)

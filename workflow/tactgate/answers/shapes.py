@@ -4,6 +4,7 @@ import re
 
 from tactgate.answers.choice import read_choice
 from tactgate.answers.final_number import read_number
+from tactgate.answers.measures import unit_of
 from tactgate.answers.numerals import currency, numeral, plain_commas
 from tactgate.answers.phrases import read_plain
 from tactgate.answers.spelling import fold, tidy, unwrap
@@ -31,12 +32,6 @@ _OPTIONS = re.compile(r"[A-J](?:, [A-J])*")
 _WORDS = re.compile(r"(?=.*[^\W\d_]{2})(?:[^\W_]|[ .,'\"!?&\u0300-\u036f。、]|(?<=\w)-(?=\w))+")
 _LAST_FIGURES = re.compile(r"([0-9]+(?:(?:[-/:,]|\.(?=[0-9]+\.))[0-9]+)*)([^0-9]*)$")
 _UNIT = re.compile(r" ?(?:\\text\{ ?)?(%|°? ?[^\W\d_]+)")
-_UNITS = """mm/millimeter/毫米 cm/centimeter/厘米/公分 m/meter/metre/米/公尺 inch/inche ft/foot/feet
-km/kilometer/kilometre/千米/公里 yd/yard mi/mile mg/milligram g/gram/克 kg/kilogram/千克/公斤
-lb/pound oz/ounce ton/tonne ml/milliliter/毫升 l/liter/litre/升 gallon ms s/sec/second/秒
-min/minute/分钟/分鐘 h/hr/hour/小时/小時 day/天 week month year/年 cent dollar/usd/美元 €/euro/eur
-£/gbp ¥ ₹ %/percent °c °f kb mb gb tb w kw v mv am pm"""
-_MEASURES = {name: names.split("/")[0] for names in _UNITS.split() for name in names.split("/")}
 
 
 def _short(spelling: str) -> str:
@@ -88,18 +83,15 @@ def is_words(spelling: str) -> bool:
 
 
 def unit(spelling: str) -> str:
-    """The sign or word beside the last number, with the names of one measure made one."""
-    text = fold(_short(spelling))
-    figures = _LAST_FIGURES.search(text)
+    """Return the unit beside the last number, or else the word that follows it."""
+    figures = _LAST_FIGURES.search(fold(_short(spelling)))
     word = _UNIT.match(figures[2]) if figures else None
-    name = currency(text) or (word[1].replace(" ", "") if word else "")
-    name = name if name in ("s", "ms") else name.removesuffix("s")
-    return _MEASURES.get(name, name)
+    return measure(spelling) or (word[1].replace(" ", "").removesuffix("s") if word else "")
 
 
 def measure(spelling: str) -> str:
-    """The unit, if it is a well-known one."""
-    return name if (name := unit(spelling)) in _MEASURES else ""
+    """Return the well-known unit beside the last number. A dollar sign also fences LaTeX."""
+    return unit_of(_short(spelling).replace("$", ""))
 
 
 def ignored(spelling: str, kind: str) -> str | None:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tactgate.answers import markers
+from tactgate.answers.dates import date_spans
 from tactgate.answers.decoration import undecorated
 from tactgate.answers.spelling import brace_pairs, lowered
 
@@ -29,6 +30,7 @@ _END = re.compile(
     r"|\.\s(?=(?:I|It|This|The|That)\b)|(?<=!)\s(?=[A-Z])|(?<=[0-9A-J])，(?=[一-鿿]|[A-J][一-鿿]{2})"
     rf"|{markers.REASON}"
 )
+_DATE_CHARS = 24
 _MAX_TAIL_CHARS, _MAX_LEAD_CHARS, _MAX_MARKERS = 10_000, 120, 8
 
 
@@ -96,5 +98,8 @@ def first_clause(line: str) -> str:
             return first_clause(line.replace("**", ""))
         line = emphasis[1] or emphasis[2]
     elif end := _END.search(line):
+        for date in date_spans(line[: end.start() + _DATE_CHARS], closing=True):
+            if date.start() < end.start() < date.end():  # The dot is that of "Mar. 14, 2031".
+                return undecorated(line[: date.end()])
         line = line[: end.start()]
     return undecorated(line) if line.strip("*?:$. \r") else ""

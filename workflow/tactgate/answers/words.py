@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 
@@ -17,6 +16,7 @@ _UNSPACED = (
 )
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _INITIAL = re.compile(r"\.(?<=\b[^\W\d]\.)(?: (?=[^\W\d]\.)|(?=[^\W\d]\b))")
+_CLAUSE_END = re.compile(r"[.,;:!?](?= |$)|[()、。—]|(?<![0-9])[,;!?]")
 _ARTICLES = ("a", "an", "the")
 SENTENCE_WORDS = 4
 
@@ -38,8 +38,18 @@ def words(text: str) -> list[str]:
     >>> words("J. K. Rowling's 1,000.50 在北京")
     ['jk', 'rowling', 's', '1000.5', '在', '北', '京']
     """
+    return _words(_INITIAL.sub("", fold(text)))
+
+
+def clauses(text: str) -> list[list[str]]:
+    """Return the words of each clause."""
+    parts = _CLAUSE_END.split(_INITIAL.sub("", fold(text.replace("\n", "; "))))
+    return [found for part in parts if (found := _words(part))]
+
+
+def _words(folded: str) -> list[str]:
     found = []
-    for piece in _INITIAL.sub("", fold(text)).split(" "):
+    for piece in folded.split(" "):
         if piece.isalpha() and piece.isascii():
             found.append(piece)
         else:
@@ -62,21 +72,12 @@ def terms(text: str) -> set[str]:
     return {*found, *(a + b for a, b in pairs if _IS_UNSPACED(a) and _IS_UNSPACED(b))}
 
 
-def phrase(accepted: str) -> str | None:
-    """An accepted answer as `stands_in` seeks it; None if any sentence might hold it by chance."""
+def phrase(accepted: str, article: bool = False) -> str | None:
+    """Return an answer's words with a space on each side, to be sought in a sentence.
+
+    A leading article is dropped unless `article` is set. It is None if no word is left.
+    """
     found = words(accepted)
-    if found and found[0] in _ARTICLES:
+    if found and found[0] in _ARTICLES and not article:
         found = found[1:]
     return f" {' '.join(found)} " if found else None
-
-
-def stands_in(sentence: str, phrases: Iterable[str]) -> bool:
-    """Whether one of the phrases stands in the sentence as whole words.
-
-    >>> stands_in("It was the Beatles' song.", [phrase("The Beatles")])
-    True
-    >>> stands_in("It costs 18.5 dollars.", [phrase("18")])
-    False
-    """
-    spaced = f" {' '.join(words(sentence))} "
-    return any(wanted in spaced for wanted in phrases)

@@ -16,7 +16,7 @@ from tactgate.pipeline.steps import STEPS, producer
 from tactgate.policy.document import read_policy
 from tactgate.provenance.digests import code_digest
 from tactgate.provenance.ledger import Entry
-from tactgate.provenance.records import Record, rule_of
+from tactgate.provenance.records import FORMAT, Record, rule_of
 
 CHECKS = {
     "answers": "the kind, the matched answers and their counts follow from the spellings",
@@ -28,6 +28,7 @@ CHECKS = {
     "decisions": "the decisions and the outlook follow from the policy",
     "metrics": "the scores follow from the decisions and the gold",
 }
+_FIT = ("selection", "policy")
 
 
 class _Replay(RecordedJob):
@@ -55,6 +56,8 @@ def _check_of(job: str, record: Record) -> str | None:
     rule = rule_of(job)
     if rule == "freeze_policy" and record["settings"].get("policy"):
         return None  # it was adopted, and its hash is checked
+    if rule == "estimate_label_free" and record["format"] < FORMAT:
+        return "selection"
     if own := _replay_of(job, record):
         return own[0]
     return STEPS[rule].check if rule in STEPS else None
@@ -82,6 +85,8 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
         read |= {layout.record_name(str(writer)) for writer in writers}
         if not jobs:
             yield Check(name, "this study has no such step", skipped=True)
+        elif name in _FIT and any(record["format"] < FORMAT for record in jobs.values()):
+            yield Check(name, "an earlier release fitted this, so it is not replayed", skipped=True)
         elif read & at_fault:
             yield Check(
                 name, f"needs {min(read & at_fault)}, which is at fault or gone", skipped=True
@@ -113,6 +118,7 @@ def _replay_job(check: Check, results: Path, name: str, record: Record) -> None:
     own = _replay_of(name, record)
     with tempfile.TemporaryDirectory() as scratch:
         job = _Replay(name, record, results, Path(scratch, "stage"), threads=2)
+        job.later_guards = record["format"] == FORMAT
         try:
             job.run(own[1] if own else program(rule))
         except Exception as error:  # forged files can hold anything at all

@@ -1,6 +1,7 @@
 """The base of every typed, frozen value that is stored as JSON."""
 
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, overload
 
 import msgspec
 
@@ -18,7 +19,11 @@ def plain(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=lambda number: number.item())
 
 
-def typed(value: Any, kind: type[T]) -> T:
+@overload
+def typed(value: Any, kind: type[T]) -> T: ...
+@overload
+def typed(value: Any, kind: UnionType) -> Any: ...
+def typed(value: Any, kind: Any) -> Any:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

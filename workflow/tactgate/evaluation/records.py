@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tactgate.answers.reader import Reader
-from tactgate.answers.record import fields_of
+from tactgate.answers.record import fields_of, is_accepted, without_units
 from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
+from tactgate.tables.items import flags
 
 MAX_SCORED_FIELDS = 100
 
@@ -23,7 +25,19 @@ def _keys(answers: pa.ChunkedArray, reader: Reader) -> list[str | None]:
 
 def is_gold(answers: pa.ChunkedArray, gold_keys: pa.ChunkedArray, reader: Reader) -> Array:
     pairs = zip(_keys(answers, reader), gold_keys.to_pylist(), strict=True)
-    return np.array([key in accepted for key, accepted in pairs], bool)
+    return np.array(
+        [bool(key) and is_accepted(key or "", accepted) for key, accepted in pairs], bool
+    )
+
+
+def is_unjudged(decisions: pa.Table, column: str, gold_keys: pa.ChunkedArray) -> Array:
+    """Mark the assembled records of a column that only verdicts on samples could grade."""
+    same = pc.equal(decisions[column], decisions["answer"])
+    return (
+        flags(decisions["assembled"])
+        & flags(same)
+        & ~flags(pc.list_value_length(gold_keys).cast(pa.bool_()))
+    )
 
 
 def _differing(ours: Mapping[str, str], gold: Mapping[str, str]) -> set[str]:
@@ -34,8 +48,9 @@ def _wrong_items(keys: list[str | None], gold: list[list[str]]) -> dict[str, lis
     """By field. Of several accepted records, the nearest counts."""
     wrong = defaultdict(list)
     for item, (key, accepted) in enumerate(zip(keys, gold, strict=True)):
-        if key and accepted and key not in accepted:
-            ours = fields_of(key)
+        if key and accepted and not is_accepted(key, accepted):
+            said = any(each != without_units(each) for each in accepted)
+            ours = fields_of(key if said else without_units(key))
             for path in min((_differing(ours, fields_of(each)) for each in accepted), key=len):
                 wrong[path].append(item)
     return wrong

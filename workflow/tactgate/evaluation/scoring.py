@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.answers.reader import Reader
-from tactgate.evaluation.promise import check_promise
-from tactgate.evaluation.records import field_scores, is_gold
+from tactgate.evaluation.classes import class_scores
+from tactgate.evaluation.promise import CANNOT_TELL, check_promise
+from tactgate.evaluation.records import field_scores, is_gold, is_unjudged
 from tactgate.policy.document import Document
 from tactgate.stats.metrics import Tally, aurc, interval, mcnemar
 from tactgate.stats.ragged import Array
@@ -23,16 +24,20 @@ Columns = Mapping[str, Array]
 def score_decisions(
     decisions: pa.Table, grades: pa.Table, reader: Reader | None = None
 ) -> pa.Table:
-    """The decisions, the grades (in the same order), and `correct` for each answer column."""
+    """Return the decisions, the grades (in the same order), and `correct` for each answer column.
+
+    `correct` is null without gold, and for an assembled record where there are only verdicts.
+    """
     scored = decisions
     for name in grades.column_names[1:]:
         scored = scored.append_column(name, grades[name])
-    unknown = flags(grades["gold"].is_null())
     for name in decisions.column_names:
         if name.startswith("answer"):
             right = is_right(decisions[name], grades["right_answers"])
+            unknown = flags(grades["gold"].is_null())
             if reader and "gold_keys" in grades.column_names:
                 right |= is_gold(decisions[name], grades["gold_keys"], reader)
+                unknown = unknown | is_unjudged(decisions, name, grades["gold_keys"])
             correct = pa.array(right, mask=unknown)
             scored = scored.append_column(name.replace("answer", "correct", 1), correct)
     return scored
@@ -121,8 +126,22 @@ def columns_of(scored: pa.Table) -> dict[str, Array]:
         "trust": scored["trust"].to_numpy(),
         "agreement": scored[agreement].to_numpy(),
         "accept": flags(pc.equal(scored["decision"], "ACCEPT")),
-        "known": flags(scored["gold"].is_valid()),
+        "known": flags(scored["correct"].is_valid()),
     }
+
+
+def _either_way(
+    promise: dict[str, Any], policy: Document, columns: Columns, graded: Array
+) -> dict[str, Any]:
+    """Keep a verdict only if it stands with the unjudged records at their worst and their best."""
+    accept, unjudged = columns["accept"], graded & ~columns["known"]
+    tallies = (
+        Tally.of(accept, columns["correct"] | unjudged & side, graded) for side in (accept, ~accept)
+    )
+    if all(check_promise(policy, tally)["verdict"] == promise["verdict"] for tally in tallies):
+        return promise
+    summary = "Whether the promise holds depends on assembled records, which have no verdict."
+    return promise | {"verdict": CANNOT_TELL, "items_needed": None, "summary": summary}
 
 
 def summarise_scores(scored: pa.Table, policy: Document) -> dict[str, Any]:
@@ -142,7 +161,17 @@ def summarise_scores(scored: pa.Table, policy: Document) -> dict[str, Any]:
             if tally.weights
             else f"{have} A figure that needs the side with none is not given."
         )
-    by_field = {}
+    promise, unjudged = check_promise(policy, tally), counted["correct"].null_count - missing
+    if unjudged:
+        warnings.append(
+            f"{unjudged:,} assembled record(s) have no verdict, since no sample gave them, and "
+            "count in no figure. They are among the harder items, so give gold to score them."
+        )
+        promise = _either_way(promise, policy, columns, flags(counted["gold"].is_valid()))
+    labelled = counted.select(["answer", "gold", "correct"]).append_column(
+        "accept", [columns["accept"]]
+    )
+    by_field = class_scores(labelled, policy.answers, policy.features.form)
     if policy.features.records:
         measured = Weighted(columns).measured
         by_field["fields"] = field_scores(counted, policy.answers, columns["accept"], measured)
@@ -153,7 +182,7 @@ def summarise_scores(scored: pa.Table, policy: Document) -> dict[str, Any]:
         "without_gold": missing,
         **figures(columns),
         **by_field,
-        "promise": check_promise(policy, tally),
+        "promise": promise,
         "groups": {
             group: figures({name: column[rows] for name, column in columns.items()})
             for group, rows in group_rows(counted["group"]).items()

@@ -7,22 +7,22 @@ import numpy as np
 from tactgate.fitting.overlap import fit_word_weights
 from tactgate.fitting.panel import fit_panel
 from tactgate.policy.features import Basis, Scale
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.guards import USUAL_SHARE, Guards, Span
 from tactgate.stats.labelled import Labelled, rounded
 from tactgate.stats.pool import Pool
 from tactgate.stats.ragged import Array
 
 KNOTS = 64
-# The audit finds the labels of format 1 results with these three, too.
 MAX_LABELS = 16
 MIN_LABEL_SHARE = 0.1
 MIN_LABEL_CASES = 10
 
 
-def fit_basis(dev: Labelled, words: bool = False) -> Basis:
+def fit_basis(dev: Labelled, words: bool = False, form: AnyForm | None = None) -> Basis:
     weights = fit_word_weights(dev.pool) if words else None
     labels, records = tuple(find_labels(dev)), dev.gold_keys is not None
-    return Basis(fit_scales(dev.pool), labels, weights, fit_panel(dev), records)
+    return Basis(fit_scales(dev.pool), labels, weights, fit_panel(dev), records, form)
 
 
 def fit_guards(pool: Pool) -> Guards:

@@ -8,6 +8,7 @@ from tactgate.fitting.selection import ChosenGate, Request, select_gate
 from tactgate.fitting.vote import FittedVote
 from tactgate.policy.deciding import Decider
 from tactgate.policy.features import Basis
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.votes import AnyVote, Learned, Overlap
 from tactgate.stats.labelled import Labelled
 
@@ -15,7 +16,7 @@ from tactgate.stats.labelled import Labelled
 def decider_of(fitted: FittedVote, chosen: ChosenGate) -> Decider:
     learns = isinstance(fitted.vote, Learned | Overlap) or chosen.gate.score
     known = fitted.features
-    basis = known if learns else Basis(models=known.models, records=known.records)
+    basis = known if learns else Basis(models=known.models, records=known.records, form=known.form)
     return Decider(basis, fitted.vote, chosen.gate, chosen.guards)
 
 
@@ -25,10 +26,11 @@ def fit_decider(
     request: Request,
     given: Sequence[AnyVote] = (),
     sentences: bool = False,
+    form: AnyForm | None = None,
 ) -> tuple[Decider, FittedVote, ChosenGate]:
     certify = request.objective.certifies
     fitted = choose_vote(
-        dev.fitting_part(certify), method, request.subject, sentences, given, ("majority",)
+        dev.fitting_part(certify), method, request.subject, sentences, given, ("majority",), form
     )
     chosen = select_gate(measure_dev(dev, fitted, request.subject, certify), request, dev.has_gold)
     return decider_of(fitted, chosen), fitted, chosen

@@ -111,6 +111,8 @@ def cross_fit(
         labels = {"correct": is_right(part, shipment), "spelling": shipment.spelling}
         if shipment.outcome.assembled is not None:
             labels["assembled"] = shipment.assembled
+            # The gate takes these for wrong, which is the safe side, but accuracy leaves them out.
+            labels["unjudged"] = part.is_unjudged(shipment.assembled)
         features = kind.features(shipment, basis, decider.full_size(part.pool))
         return decider.observe(shipment) | labels, features
 

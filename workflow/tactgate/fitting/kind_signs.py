@@ -1,5 +1,6 @@
 """What dev's answers and gold look like, and which kinds of answer they could be."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -10,17 +11,19 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from tactgate.answers import shapes
+from tactgate.answers.conventions import Conventions
+from tactgate.answers.dates import find_date
 from tactgate.answers.failures import MAY_FAIL, failure
 from tactgate.answers.gold import LIST
 from tactgate.answers.reader import Reader
-from tactgate.answers.reading import UNMARKED
+from tactgate.answers.reading import REPLY, Reading
 from tactgate.answers.words import is_sentence
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint
-from tactgate.tables.grades import accepted_answers, grade
-from tactgate.tables.items import Items, flags
+from tactgate.tables.grades import accepted_answers, as_label_sets, grade
+from tactgate.tables.items import Items, flags, keyed, order_vocabulary, recode
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.marking import all_answers
+from tactgate.tables.marking import all_answers, pack, unpack
 
 # Shares of the answers are estimated on this many samples.
 _LOOKED_AT = 4_000
@@ -47,6 +50,72 @@ class Dev:
         return replace(
             self.asked, kind=kind, real_answers=self.real_answers, gold_lists=self.gold_lists
         )
+
+    def rewritten(self, answer: Callable[[str], str], gold: Callable[[str], str] = str) -> "Dev":
+        """Return dev with each spelling and each gold rewritten."""
+        texts = pa.array([answer(text) or None for text in self.raw.to_pylist()], pa.string())
+        vocabulary, code = order_vocabulary(
+            pa.StructArray.from_arrays([texts] * 3, Reading._fields)
+        )
+        given, (keys, key_of) = self.items.samples, keyed(vocabulary)
+        spelling, primary = recode(given.spelling, code), recode(given.primary, code)
+        samples = dataclasses.replace(
+            given, spelling=spelling, primary=primary, keys=keys, key_of=key_of
+        )
+        items, rows = (
+            dataclasses.replace(self.items, samples=samples, vocabulary=vocabulary),
+            self.rows,
+        )
+        if self.gold and gold is not str:
+            rows = pa.table({"gold": pa.array(map(gold, rows["gold"].to_pylist()), pa.string())})
+        return Dev(items, self.gold_item, rows, self.asked)
+
+    @cached_property
+    def as_sets(self) -> "Dev":
+        """Dev with a list in gold, or an item's rows of one label each, taken as one answer."""
+        dev = Dev(self.items, self.gold_item, self.rows, self.asked)
+        dev.accepted = as_label_sets(*self._accepted(lists=False))
+        return dev
+
+    @cached_property
+    def drawn(self) -> list[tuple[int, str, int]]:
+        """The item, text and count of each distinct spelling, in a fair draw of the items."""
+        pairs, counts = np.unique(pack(self.owner, self.spelling), return_counts=True)
+        item, spelling = unpack(pairs)
+        order = fingerprint(self.items.ids).argsort()
+        sizes = np.bincount(item, minlength=len(order))[order]
+        kept = np.isin(item, order[sizes.cumsum() - sizes < _LOOKED_AT])
+        texts = self.raw.take(spelling[kept]).to_pylist()
+        return list(zip(item[kept].tolist(), texts, counts[kept].tolist(), strict=True))
+
+    @cached_property
+    def gold_by_item(self) -> list[list[str]]:
+        golds: list[list[str]] = [[] for _ in range(len(self.items))]
+        for item, gold in zip(self.accepted[0].tolist(), self.accepted[1].to_pylist(), strict=True):
+            golds[item].append(gold)
+        return golds
+
+    def expected_answers(self, read: Callable[[str], str | None]) -> list[list[str]]:
+        """Return each item's gold. Where dev has none, its commonest answer stands in for it.
+
+        `read` gives the answer of a spelling, if it has one.
+        """
+        if self.gold:
+            return self.gold_by_item
+        given = [Counter[str]() for _ in range(len(self.items))]
+        for item, spelling, samples in self.drawn:
+            if answer := read(spelling):
+                given[item][answer] += samples
+        return [[answer for answer, _ in each.most_common(1)] for each in given]
+
+    def expected_keys(self, reader: Reader) -> list[set[str]]:
+        """Return the keys of each item's `expected_answers`."""
+        if not self.gold:
+            return list(map(set, self.expected_answers(reader.key)))
+        distinct = pc.unique(self.accepted[1])
+        keys = Lexicon(reader.for_gold).read(distinct).field("key").to_pylist()
+        key = dict(zip(distinct.to_pylist(), keys, strict=True))
+        return [{key[gold] for gold in golds if key[gold]} for golds in self.gold_by_item]
 
     def _accepted(self, lists: bool) -> tuple[Array, pa.Array]:
         if "gold" not in self.rows.column_names or not len(self.rows):
@@ -89,7 +158,7 @@ class Dev:
     @cached_property
     def answers(self) -> Counter[str]:
         """A systematic sample of the answers, failures and unmarked replies aside."""
-        return _draw({s: n for s, n in self._given.items() if not s.startswith(UNMARKED)})
+        return _draw({s: n for s, n in self._given.items() if not s.startswith(REPLY)})
 
     @cached_property
     def replies(self) -> Counter[str]:
@@ -119,7 +188,7 @@ def _markers(spellings: pa.Array) -> list[tuple[str, str]]:
 def _draw(counts: dict[str, int]) -> Counter[str]:
     ends = np.cumsum([0, *counts.values()])
     drawn = np.diff(ends * min(_LOOKED_AT, ends[-1]) // max(ends[-1], 1)).tolist()
-    return Counter({s.removeprefix(UNMARKED): n for s, n in zip(counts, drawn, strict=True) if n})
+    return Counter({s.removeprefix(REPLY): n for s, n in zip(counts, drawn, strict=True) if n})
 
 
 def _options(dev: Dev) -> bool:
@@ -146,6 +215,16 @@ def _numbers(dev: Dev) -> bool:
     return rare or all(shapes.unit(gold) == "%" and shapes.is_quantity(gold) for gold in others)
 
 
+def are_other_numbers(dev: Dev, ours: Conventions, theirs: Conventions) -> bool:
+    """Tell whether the answers are numbers once they and gold are in the default conventions."""
+    rewritten = ours.decimal_comma or theirs.decimal_comma or ours.out_of
+    return bool(rewritten) and _numbers(dev.rewritten(ours.rewrite, theirs.rewrite))
+
+
+def _dates(dev: Dev) -> bool:
+    return dev.share(lambda text: find_date(text, True), dev.gold or None) >= _NEARLY_ALL
+
+
 def _mathematics(dev: Dev) -> bool:
     written = max(dev.share(shapes.is_math), dev.share(shapes.is_math, dev.gold))
     return written >= _SOME and dev.share(shapes.is_formula, dev.gold or None) >= _MOST
@@ -164,6 +243,7 @@ def _words(dev: Dev) -> bool:
 
 # In the order in which they are tried: when each kind suits, and what its answers are.
 SUITS: dict[str, tuple[Callable[[Dev], bool], str]] = {
+    "date": (_dates, "dates"),
     "choice": (_options, "option letters"),
     "number": (_numbers, "numbers"),
     "math": (_mathematics, "mathematics"),

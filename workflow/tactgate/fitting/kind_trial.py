@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tactgate.answers.reader import Reader
 from tactgate.answers.shapes import ignored, is_number, measure
 from tactgate.fitting.kind_signs import Dev
 from tactgate.stats import ragged
@@ -50,10 +51,16 @@ class _Read(NamedTuple):
 
 
 def try_kind(dev: Dev, kind: str) -> Trial:
-    chosen = np.sort(fingerprint(dev.items.ids).argsort()[: _ITEMS_IF_SLOW.get(kind, _ITEMS)])
+    return try_reader(dev, dev.reader(kind), dev.reader("plain"))
+
+
+def try_reader(dev: Dev, reader: Reader, baseline: Reader) -> Trial:
+    """Compare two readers on some of dev's items. The trial calls the baseline `plain`."""
+    kind, most = reader.kind, min(_ITEMS_IF_SLOW.get(r.kind, _ITEMS) for r in (reader, baseline))
+    chosen = np.sort(fingerprint(dev.items.ids).argsort()[:most])
     items, kept = dev.items.take(chosen), np.isin(dev.gold_item, chosen)
     gold = chosen.searchsorted(dev.gold_item[kept]), dev.rows.filter(kept)
-    plain, tried = (_read(items, *gold, Lexicon(dev.reader(name))) for name in ("plain", kind))
+    plain, tried = (_read(items, *gold, Lexicon(each)) for each in (baseline, reader))
     owner = ragged.owners(items.samples.sizes)
     before, after = (_votes(owner, read.key) for read in (plain, tried))
     changed = np.unique(owner[(before != after) | (plain.right != tried.right)])

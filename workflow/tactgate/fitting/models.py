@@ -11,6 +11,7 @@ from tactgate.fitting.gate_model import measure_dev
 from tactgate.fitting.panel import heard_by
 from tactgate.fitting.vote import COMPARED, FittedVote, fit_vote
 from tactgate.policy.features import Basis
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.gates import PROBABILITY
 from tactgate.policy.models import UNNAMED
 from tactgate.policy.signals import Subject
@@ -39,7 +40,7 @@ def fit_alone(
     votes, unfitted = {}, [vote for vote in given if vote.label_free]
     for name in sorted({*pooled.models.usual} - {UNNAMED}):
         own = heard_by(panel := pooled.models.alone(name), dev)
-        basis = replace(fit_basis(own, bool(pooled.words)), models=panel)
+        basis = replace(fit_basis(own, bool(pooled.words), pooled.form), models=panel)
         votes[name] = fit_vote(own, method, unfitted, compared, basis)
     return votes
 
@@ -74,12 +75,13 @@ def choose_vote(
     sentences: bool = False,
     given: Sequence[AnyVote] = (),
     compared: Sequence[str] = COMPARED,
+    form: AnyForm | None = None,
 ) -> FittedVote:
     """The pool's vote or, under `auto`, the most accurate model's where the pool does not beat it.
 
     `dev` must leave out any items that a certificate will be tested on.
     """
-    basis = fit_basis(dev, sentences or method == "overlap")
+    basis = fit_basis(dev, sentences or method == "overlap", form)
     pool = fit_vote(dev, method, given, compared, basis)
     chooses = method == "auto" and dev.has_gold
     if not (alone := fit_alone(dev, basis, method, given, compared) if chooses else {}):

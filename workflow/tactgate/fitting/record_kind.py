@@ -14,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from tactgate.answers.conventions import Conventions
 from tactgate.answers.objects import Figure, find_object
 from tactgate.answers.reader import Reader
-from tactgate.answers.reading import Reading
+from tactgate.answers.reading import REPLY, Reading
 from tactgate.answers.record import (
     IGNORED,
     MEMBERS,
@@ -25,11 +26,14 @@ from tactgate.answers.record import (
     fields_of,
     key_text,
     scalar_text,
+    usual_units,
     within,
+    without_units,
 )
 from tactgate.base.errors import few
 from tactgate.base.surrogates import encodable
-from tactgate.fitting.kind_signs import Dev
+from tactgate.fitting.conventions import fit_conventions
+from tactgate.fitting.kind_signs import Dev, are_other_numbers
 from tactgate.stats.pool import NO_PRIMARY, Samples
 from tactgate.tables.fingerprints import fingerprint
 from tactgate.tables.items import Items, codes, keyed, order_vocabulary
@@ -38,6 +42,7 @@ MAX_FIELDS = 300  # the commonest get a kind of their own, and the rest are `pla
 _ITEMS, _SAMPLES, _SEARCHED = 1_000, 4_000, 100
 _WITNESSES, _MAX_WITNESS_CHARS = 30, 1_000
 _FOLLOWED = 0.25  # of the way from chance to always
+_HAS_DIGIT = re.compile("[0-9]").search
 _LEADING_ZERO = re.compile("0[0-9]+")
 
 Values = dict[str, list[Any]]  # of one record, by path; several where they are members of a list
@@ -62,6 +67,7 @@ def _is_mostly_object(spelling: str) -> bool:
 def choose_fields(dev: Dev, choose: Callable[[Dev], str]) -> Reader:
     """The reader of dev's records. `choose` picks the kind for the values of one field."""
     items, asked = _records(dev, _ITEMS), dev.asked.fields
+    ours, theirs = _conventions(items)
     golds = Counter(path for item in items for record in item.gold for path in record)
     given = Counter(path for item in items for record in item.samples for path in record)
     paths = sorted(golds | given, key=lambda path: (-golds[path], -given[path], path))
@@ -71,9 +77,13 @@ def choose_fields(dev: Dev, choose: Callable[[Dev], str]) -> Reader:
             # A field that comes only now and then may be one that gold rightly lacks.
             if 2 * given[path] > given[""] and not _is_inside(path, kinds | asked):
                 kinds[path] = IGNORED
-        elif path not in asked and (kind := _value_kind(items, path, choose)):
+        elif path not in asked and (kind := _value_kind(items, path, choose, ours, theirs)):
             kinds[path] = kind
     reader = replace(dev.reader("json"), fields=kinds | asked, real_answers=(), gold_lists=False)
+    # A unit goes unsaid only where gold never says one.
+    units = usual_units(reader.fields, list(dev.spellings)[:_SAMPLES])
+    units |= dict.fromkeys(usual_units(reader.fields, list(dev.gold)[:_ITEMS]), "$")
+    reader = replace(reader, units=units, conventions=ours, gold_conventions=theirs)
     for path in sorted(paths, key=len, reverse=True):  # the lists within a list before it
         if path not in reader.fields and (order := _list_kind(items, path, reader)):
             reader = replace(reader, fields=reader.fields | {path: order})
@@ -82,6 +92,18 @@ def choose_fields(dev: Dev, choose: Callable[[Dev], str]) -> Reader:
     reader = replace(reader, whole_objects=dev.asked.kind == "json")
     short = [spelling for spelling in dev.spellings if len(spelling) <= _MAX_WITNESS_CHARS]
     return replace(reader, witness={s: reader.key(s) for s in sorted(short[:_WITNESSES])})
+
+
+def _conventions(items: list[_Item]) -> tuple[Conventions, Conventions]:
+    """One pair of conventions serves all fields. JSON's own numbers say nothing of them."""
+    pairs, given, gold = [], list[str](), list[str]()
+    for item in items:
+        for path in {path for record in item.gold + item.samples for path in record}:
+            theirs, ours = ([t for t in _scalars(side, path) if _HAS_DIGIT(t)] for side in item)
+            pairs += [(text, theirs[0]) for text in ours if theirs and not isinstance(text, Figure)]
+            given += [text for text in ours if not isinstance(text, Figure)]
+            gold += [text for text in theirs if not isinstance(text, Figure)]
+    return fit_conventions(given, gold, pairs)
 
 
 def field_warnings(dev: Dev, reader: Reader) -> list[str]:
@@ -114,12 +136,12 @@ def field_warnings(dev: Dev, reader: Reader) -> list[str]:
 
 
 def _never_right(items: list[_Item], reader: Reader) -> list[str]:
-    def values(records: list[Values]) -> set[tuple[str, str]]:
-        keys = (key_text(reader.record.key(record[""][0]) or {}) for record in records)
-        return {pair for key in keys for pair in fields_of(key).items()}
+    def values(records: list[Values], side: Reader) -> set[tuple[str, str]]:
+        keys = (key_text(side.record.key(record[""][0]) or {}) for record in records)
+        return {pair for key in keys for pair in fields_of(without_units(key)).items()}
 
     wanted, given = Counter[str](), Counter[str]()
-    for gold, samples in (map(values, item) for item in items):
+    for gold, samples in (map(values, item, (reader.for_gold, reader)) for item in items):
         wanted.update({path for path, _ in gold})
         given.update({path for path, _ in gold & samples})
     return sorted(path for path, n in wanted.items() if n >= 10 and 20 * given[path] < n)
@@ -136,11 +158,13 @@ def _records(dev: Dev, most: int) -> list[_Item]:
     sizes = dev.items.samples.sizes[chosen]
     chosen = chosen[sizes.cumsum() - sizes < _SAMPLES]
     items = {item: _Item([], []) for item in chosen.tolist()}
+    golds = filter(None, map(find_object, sorted(dev.gold)[:_ITEMS]))
+    names = frozenset(name for found in golds for name in found.record)
     for side, (owner, texts) in enumerate([dev.accepted, (dev.owner, dev.raw.take(dev.spelling))]):
         kept = np.isin(owner, chosen)
         rows = zip(owner[kept].tolist(), texts.filter(kept).to_pylist(), strict=True)
         for item, text in sorted(rows):
-            if found := find_object(text):
+            if found := find_object(text.removeprefix(REPLY), names):
                 values = defaultdict(list)
                 for path, value in _walk(found.record, ""):
                     values[encodable(path)].append(value)
@@ -173,7 +197,13 @@ def _follows(cases: Iterable[tuple[bool, float]]) -> bool:
     return bool(hits - chance >= _FOLLOWED * (count - chance) - 1e-9)
 
 
-def _value_kind(items: list[_Item], path: str, choose: Callable[[Dev], str]) -> str | None:
+def _value_kind(
+    items: list[_Item],
+    path: str,
+    choose: Callable[[Dev], str],
+    ours: Conventions,
+    theirs: Conventions,
+) -> str | None:
     gold, given = ([_scalars(item[side], path) for item in items] for side in (0, 1))
     known = {text for texts in (gold if any(gold) else given) for text in texts}
     if not known:
@@ -183,7 +213,8 @@ def _value_kind(items: list[_Item], path: str, choose: Callable[[Dev], str]) -> 
         return "exact"
     if not any(given) or any(map(_LEADING_ZERO.fullmatch, known)):  # 007 is a name
         return "plain"
-    kind = choose(_as_dev(gold, given))
+    field = _as_dev(gold, given)
+    kind = "number" if are_other_numbers(field, ours, theirs) else choose(field)
     return "text" if kind == "sentence" else kind
 
 

@@ -29,7 +29,7 @@ def fit_rivals(
     basis, pool, certify = shipped.features, shipped, request.objective.certifies
     fitting = dev.fitting_part(certify)
     if basis.models and basis.models.ignored:
-        basis = fit_basis(fitting, bool(basis.words))
+        basis = fit_basis(fitting, bool(basis.words), basis.form)
         pool = fit_vote(fitting, method, given, ("majority",), basis)
     if not (alone := fit_alone(fitting, basis, method, given)):
         return FittedRivals()

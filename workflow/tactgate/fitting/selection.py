@@ -126,8 +126,9 @@ def select_gate(measured: Measured, request: Request, labelled: bool = True) -> 
     if gate not in candidates:
         candidates.append(gate)
     table, accept = measured.table, measured.accepts(gate)
+    judged = table["correct"][~table["unjudged"]] if "unjudged" in table else table["correct"]
     expected = Tally.of(accept, table["correct"], labelled).figures() | {
-        "accuracy": float(table["correct"].mean()) if labelled else None,
+        "accuracy": float(judged.mean()) if labelled and len(judged) else None,
         "aurc": aurc(gate.trust(table, accept), table["correct"]) if labelled else None,
     }
     rows = [evaluate(measured, each, labelled) | {"selected": each == gate} for each in candidates]

@@ -94,6 +94,8 @@ def record_credits(dev: Labelled, method: str) -> dict[str, Array]:
     # Where it ships one of several equally close samples, it earns what `closest` does.
     closest = dev.credit(weights)
     by_chance = at(dev.pool.leaders(weights), option, False) & tied
+    # With verdicts alone an assembled record is ungraded, and its closest sample stands in for it.
+    by_chance |= dev.is_unjudged(assembled)
     return {"closest": closest, "fields": np.where(by_chance, closest, right)}
 
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from tactgate.answers import MAX_ANSWER_CHARS
 from tactgate.answers.extract import extract_spelling
-from tactgate.answers.reading import UNMARKED
+from tactgate.answers.reading import REPLY as UNMARKED
 from tactgate.base import values
 from tactgate.base.errors import InputError, few
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tactgate.answers import extract_answer
 from tactgate.base import values
 from tactgate.base.errors import InputError, few
 from tactgate.policy.document import Document, parse_policy, policy_file, read_policy
@@ -143,18 +144,17 @@ class Policy:
         if typed and (missing := [name for name in self._channels if name not in channels]):
             message = f"this policy uses {few(missing)}, not given here, so counted as missing"
             warnings.warn(message, stacklevel=2)
-        typed += [None] if primary is _ABSENT else values.answer_texts([primary])
-        readings = {text: parts.answers.read(text) for text in set(typed) if text is not None}
-        vocabulary = sorted({reading for reading in readings.values() if reading})
-        number = {reading: at for at, reading in enumerate(vocabulary)}
-        code = {text: number[reading] for text, reading in readings.items() if reading}
-        spelling = np.array([NO_ANSWER if t is None else code.get(t, NO_ANSWER) for t in typed])
+        own = [None] if primary is _ABSENT else values.answer_texts([primary])
+        readings = parts.answers.read_item(typed) + parts.answers.read_item(own)
+        vocabulary = sorted(filter(None, set(readings)))
+        number = {None: NO_ANSWER} | {reading: at for at, reading in enumerate(vocabulary)}
+        spelling = np.array([number[reading] for reading in readings])
         if primary is _ABSENT:
             spelling[-1] = NO_PRIMARY
         keys = [reading.key for reading in vocabulary]
         key_of = np.array([bisect_left(keys, key) for key in keys], dtype=int)
-        sizes = np.array([len(typed) - 1])
-        named = _models(models, len(typed) - 1)
+        sizes = np.array([len(typed)])
+        named = _models(models, len(typed))
         samples = Samples(sizes, spelling[:-1], keys, key_of, channels, spelling[-1:], *named)
         groups = None if group is None else np.array([values.label(group, "group")], dtype=object)
         decided = parts.decide(Pool(samples), groups)
@@ -181,12 +181,17 @@ class Policy:
     def decide_texts(
         self, texts: Sequence[str | None], confidences: Confidences = None, **item: Any
     ) -> Decision:
-        """`decide` on whole completions, extracting their answers as the frozen settings say."""
+        """`decide` on whole completions, extracting their answers as the frozen settings say.
+
+        `primary` may be a whole completion too, or a bare answer.
+        """
         reader = self._parts.answers
         answers, stated = reader.read_texts(values.texts("texts", texts))
         channels: dict[str, Any] = _channels(confidences, len(answers))
         if stated is not None:
             channels[reader.channel_for_stated(MAIN_CHANNEL in channels)] = stated
+        if isinstance(primary := item.get("primary"), str) and extract_answer(primary) != primary:
+            item["primary"] = reader.read_texts([primary])[0][0]
         return self.decide(answers, channels, **item)
 
     def decide_table(self, table: Any, columns: Mapping[str, str] | None = None) -> "pd.DataFrame":

@@ -44,4 +44,4 @@ def study_reader(job: Job) -> Reader:
 def frozen_policy(job: Any) -> tuple[Document, str]:
     """The policy and its SHA-256, both checked against the record of the freeze."""
     digest = job.read(layout.POLICY_HASH).split()[0].decode()
-    return parse_policy(job.input(layout.POLICY).read_bytes()), digest
+    return parse_policy(job.input(layout.POLICY).read_bytes(), job.later_guards), digest

@@ -60,7 +60,7 @@ class Decider(Part, frozen=True):
         pool, score, full = shipment.pool, self.gate.score, self.full_size(shipment.pool)
         seen = measure_signals(shipment, pool.samples.sizes)
         if self.guards:
-            seen |= self.guards.inspect(pool) | inspect_basis(self.features, pool)
+            seen |= self.guards.inspect(pool) | inspect_basis(self.features, shipment)
             padded = seen
             if np.count_nonzero(full - pool.samples.sizes):
                 padded = measure_signals(shipment, full)

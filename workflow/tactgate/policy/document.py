@@ -18,12 +18,12 @@ from tactgate.policy.gates import Reason
 from tactgate.policy.objectives import AnyObjective
 from tactgate.policy.rivals import Rivals
 from tactgate.policy.stopping import Stopping, stop_reasons
-from tactgate.policy.upgrade import from_format_1
+from tactgate.policy.upgrade import upgraded
 from tactgate.policy.votes import AnyVote
 from tactgate.stats.pool import Pool, Samples
 from tactgate.stats.ragged import Array
 
-FORMAT: Literal[2] = 2
+FORMAT: Literal[3] = 3
 POLICY_FILE = "policy.json"
 PROFILED = ("samples", "agreement", "support")  # the signals whose spread on dev is kept
 
@@ -71,7 +71,7 @@ class Development(Part, frozen=True):
 
 
 class Document(Decider, frozen=True, kw_only=True):
-    format: Literal[2] = FORMAT
+    format: Literal[3] = FORMAT
     answers: Reader
     comparisons: tuple[AnyVote, ...]  # votes that are scored beside the one that ships
     objective: AnyObjective
@@ -108,8 +108,11 @@ class Document(Decider, frozen=True, kw_only=True):
         ]
 
 
-def parse_policy(content: bytes) -> Document:
-    """An unknown key, vote or feature is an error."""
+def parse_policy(content: bytes, later_guards: bool = True) -> Document:
+    """Read a policy of any released format. An unknown key, vote or feature is an error.
+
+    Without `later_guards`, an older policy decides as its own release did, which the audit needs.
+    """
     try:
         fields = msgspec.json.decode(content)
     except (ValueError, RecursionError) as error:
@@ -121,8 +124,8 @@ def parse_policy(content: bytes) -> Document:
         if type(version) is not int:
             raise InputError("it has no `format` number")
         try:
-            document = typed(from_format_1(fields) if version == 1 else fields, Document)
-            if document.guards is None:
+            document = typed(upgraded(fields, later_guards), Document)
+            if document.guards is None and later_guards:
                 raise InputError("it has no guards")
             document.answers.read("0")
             document.answers.read_texts(["0"])

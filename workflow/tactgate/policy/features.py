@@ -10,6 +10,7 @@ import numpy as np
 
 from tactgate.base.lazy import lazy
 from tactgate.base.parts import Part
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.models import Panel
 from tactgate.policy.overlap import LOG_OVERLAP, OVERLAP, WordWeights
 from tactgate.stats.pool import Pool
@@ -60,6 +61,7 @@ class Basis(Part, frozen=True):
     words: WordWeights | None = None  # where answers are sentences
     models: Panel | None = None  # where samples name their model
     records: bool = False  # whether answers are JSON objects
+    form: AnyForm | None = None  # of dev's answers
 
     @property
     def of_sentences(self) -> bool:

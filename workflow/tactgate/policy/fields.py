@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tactgate.answers.record import fields_of, is_unordered, key_text, unordered
+from tactgate.answers.record import fields_of, is_accepted, is_unordered, key_text, unordered
 from tactgate.stats import ragged
 from tactgate.stats.pool import Pool, at
 from tactgate.stats.ragged import Array
@@ -30,17 +30,13 @@ class Assembled:
     key: str
     spellings: Array
 
+    def is_among(self, gold_keys: Collection[str]) -> bool:
+        return is_accepted(self.key, gold_keys)
+
 
 def assembled_as(seen: Mapping[str, Array], column: str, name: str) -> dict[str, Array]:
     """What is assembled for an answer column, if it is of records, for its copy under `name`."""
     return {ASSEMBLED + name: seen[ASSEMBLED + column]} if ASSEMBLED + column in seen else {}
-
-
-def keys_at(pool: Pool, spelling: Array) -> list[str]:
-    """The key of each spelling; that of an empty record where there is none."""
-    distinct, which = np.unique(spelling, return_inverse=True)
-    keys = [str(pool.samples.keys[s]) if s >= 0 else NOTHING for s in distinct.tolist()]
-    return [keys[place] for place in which.tolist()]
 
 
 class _Cells(NamedTuple):
@@ -65,7 +61,7 @@ class _Atoms:
 
     def __init__(self, pool: Pool) -> None:
         self.numbers, self._known = _numbering(), dict[str, tuple[int, ...]]()
-        self.keys = keys_at(pool, pool.spelling[pool.option_start])
+        self.keys = pool.option_texts
         self.of_options = list(map(self.of, self.keys))
 
     @staticmethod

@@ -10,7 +10,9 @@ import numpy as np
 from tactgate.base.parts import Part
 from tactgate.policy.features import Basis, Columns
 from tactgate.policy.gates import Reason
-from tactgate.stats.pool import Channel, Pool
+from tactgate.policy.overlap import is_outvoted
+from tactgate.policy.signals import Shipment
+from tactgate.stats.pool import Channel, Pool, at
 from tactgate.stats.ragged import Array
 
 USUAL_SHARE = 0.9  # what this much of dev had is expected of every item
@@ -18,6 +20,8 @@ TOO_FEW = Reason("too_few_answers", "fewer answered samples than dev had")
 ABSENT = Reason("model_absent", "a model that dev always had gave no answer")
 STRANGE = Reason("model_unknown", "a sample names no model, or one that dev lacked")
 FOREIGN = Reason("words_unfamiliar", "few of its words are dev's; is it in another language?")
+CONTRADICTED = Reason("contradicted", "as many samples differ from it in a negation or a number")
+UNLIKE = "unlike_dev"
 
 
 class Span(Part, frozen=True):
@@ -61,12 +65,28 @@ class Guards(Part, frozen=True):
 
 
 def basis_reasons(basis: Basis) -> list[Reason]:
-    return ([FOREIGN] if basis.words else []) + ([ABSENT, STRANGE] if basis.models else [])
+    reasons = [FOREIGN] if basis.words else []
+    reasons += [CONTRADICTED] if basis.words and basis.words.stances == "guard" else []
+    reasons += [ABSENT, STRANGE] if basis.models else []
+    if basis.form:
+        reasons.append(
+            Reason(UNLIKE, f"the answer is unlike dev's: it is not {basis.form.description}")
+        )
+    return reasons
 
 
-def inspect_basis(basis: Basis, pool: Pool) -> Columns:
-    """Which items have other words or models than dev had, by the codes of `basis_reasons`."""
-    flags = {FOREIGN.code: basis.words.foreign(pool)} if basis.words else {}
+def inspect_basis(basis: Basis, shipment: Shipment) -> Columns:
+    """Find the items with another answer, words or models than dev had, by `basis_reasons` code."""
+    pool, flags = shipment.pool, {}
+    if basis.form:
+        admits = basis.form.admits
+        flags[UNLIKE] = np.array(
+            [not (key is None or admits(key)) for key in shipment.answer_keys()], bool
+        )
+    if basis.words:
+        flags[FOREIGN.code] = basis.words.foreign(pool)
+        if basis.words.stances == "guard":
+            flags[CONTRADICTED.code] = at(is_outvoted(pool), shipment.option, False)
     if panel := basis.models:
         flags[ABSENT.code] = panel.absent(pool.samples)
         flags[STRANGE.code] = panel.strange(pool.samples)

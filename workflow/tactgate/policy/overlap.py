@@ -9,12 +9,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Container
 from functools import lru_cache
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec import Meta
 
+from tactgate.answers.denial import Stance, stance
 from tactgate.answers.words import SENTENCE_WORDS, terms
 from tactgate.base.parts import Part
 from tactgate.stats import ragged
@@ -22,6 +23,7 @@ from tactgate.stats.pool import Pool
 from tactgate.stats.ragged import Array
 
 OVERLAP, LOG_OVERLAP = "overlap", "log_overlap"
+MAX_COMPARED = 64
 _ONE = 1 << 38  # in fixed point; times an item's samples, it still fits 63 bits
 
 Weight = Annotated[int, Meta(ge=1, le=100_000)]
@@ -43,9 +45,8 @@ def _terms(key: str) -> tuple[str, ...]:
 def words_used(pool: Pool) -> Uses:
     if known := _USES.get(pool):
         return known
-    keys = pool.samples.keys
     spellings, which = np.unique(pool.spelling[pool.option_start], return_inverse=True)
-    each = [_terms(str(keys[spelling])) for spelling in spellings.tolist()]
+    each = list(map(_terms, pool.samples.keys_at(spellings)))
     numbers = defaultdict[str, int](itertools.count().__next__)
     flat = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(each)), int)
     sizes = np.fromiter(map(len, each), int)
@@ -63,6 +64,52 @@ def familiarity(pool: Pool, known: Container[str]) -> Array:
     return ragged.divide(np.bincount(item, is_known, pool.items), used * long, np.nan)
 
 
+class Camps(NamedTuple):
+    """Options of one item with one stance form a camp, and are backed by those that agree with it.
+
+    Each entry is an option that backs a camp, in order of camp.
+    """
+
+    option: Array
+    camp: Array
+    own: Array  # of each option, its entry in its own camp
+
+
+_stance = lru_cache(maxsize=1 << 16)(stance)
+
+
+def camps_of(pool: Pool, k: Array) -> Camps:
+    """`k` has, for each option, the samples of its item. Past `MAX_COMPARED` of those, stances are
+    not compared in pairs, and only equal ones agree."""
+    members = defaultdict[tuple[int, Stance], list[int]](list)
+    for option, place in enumerate(
+        zip(pool.option_item.tolist(), map(_stance, pool.option_texts), strict=True)
+    ):
+        members[place].append(option)
+    options, sizes = list[int](), []
+    for _, places in itertools.groupby(members, key=lambda place: place[0]):
+        camps = [(place[1], members[place]) for place in places]
+        for own, theirs in camps:
+            others = camps if len(camps) > 1 and k[theirs[0]] <= MAX_COMPARED else []
+            allies = [
+                o for other, each in others if other != own and own.agrees(other) for o in each
+            ]
+            options += theirs + allies
+            sizes.append((len(theirs), len(theirs) + len(allies)))
+    own_sizes, all_sizes = np.array(sizes, int).reshape(-1, 2).T
+    entries = ragged.spans(ragged.offsets_of(all_sizes)[:-1], own_sizes)
+    option_of = np.array(options, int)
+    return Camps(option_of, ragged.owners(all_sizes), entries[option_of[entries].argsort()])
+
+
+def is_outvoted(pool: Pool) -> Array:
+    """Mark the options that as many samples contradict as agree with, if that is at least two."""
+    option, camp, own = camps_of(pool, pool.samples.sizes[pool.option_item])
+    agreeing = np.bincount(camp, pool.count[option])[camp[own]]
+    against = pool.answered[pool.option_item] - agreeing
+    return against >= np.maximum(agreeing, 2)
+
+
 class WordWeights(Part, frozen=True):
     """What a word says of an answer: less, the more of dev's items it stood in."""
 
@@ -70,6 +117,9 @@ class WordWeights(Part, frozen=True):
     rare: Weight  # of every other word
     sentences: bool  # whether most of dev's samples were so long that being equal says little
     familiar: float  # the `familiarity` that nearly all of dev's items reached
+    # What it does that sentences differ in a negation or a number. With `apart`, they share no
+    # words. Format 2 weights were fitted without that, so a `guard` reviews such items instead.
+    stances: Literal["apart", "guard", "ignored"] = "apart"
 
     def foreign(self, pool: Pool) -> Array:
         """Items with far fewer of dev's common words. Their filler would pass for agreement."""
@@ -88,17 +138,27 @@ class WordWeights(Part, frozen=True):
         return last[2]
 
     def _measure(self, pool: Pool, k: Array) -> dict[str, Array]:
+        every = np.arange(len(pool.count))
+        camps = (
+            camps_of(pool, k) if self.stances == "apart" else Camps(every, pool.option_item, every)
+        )
+        return {name: values[camps.own] for name, values in self._shared(pool, k, camps).items()}
+
+    def _shared(self, pool: Pool, k: Array, camps: Camps) -> dict[str, Array]:
+        """Return the features of each entry of the camps."""
         sizes, word, vocabulary = words_used(pool)
+        word = word[ragged.spans(ragged.offsets_of(sizes)[camps.option], sizes[camps.option])]
+        sizes, samples, k = sizes[camps.option], pool.count[camps.option], k[camps.option]
         weight = np.array([self.common.get(text, self.rare) for text in vocabulary], int)[word]
         option, starts = ragged.owners(sizes), ragged.offsets_of(sizes)[:-1]
         total = np.add.reduceat(weight, starts)
-        count, inverse = pool.count[option], (_ONE // total)[option]
-        # Among the answers of an item that hold one word, in order of weight, running sums give
-        # each the lighter and the heavier ones. So no two answers are ever compared.
+        count, inverse = samples[option], (_ONE // total)[option]
+        # Among the answers of a camp that hold one word, in order of weight, running sums give
+        # each the lighter and the heavier ones. So the words of two answers are never compared.
         rank = np.empty_like(total)
-        rank[ragged.sort_within(pool.distinct, total)] = np.arange(len(total))
+        rank[ragged.sort_within(np.bincount(camps.camp), total)] = np.arange(len(total))
         order = (word * len(total) + rank[option]).argsort()
-        heads, lengths = ragged.runs(ragged.run_heads(word[order], pool.option_item[option[order]]))
+        heads, lengths = ragged.runs(ragged.run_heads(word[order], camps.camp[option[order]]))
 
         def others(values: Array) -> tuple[Array, Array]:
             running = ragged.offsets_of(values[order])
@@ -108,7 +168,7 @@ class WordWeights(Part, frozen=True):
             return lighter, heavier
 
         def mean(shared: Array, whole: Array | int) -> Array:
-            return (pool.count + np.add.reduceat(weight * shared, starts) / whole) / k
+            return (samples + np.add.reduceat(weight * shared, starts) / whole) / k
 
         lighter, heavier = others(count)
         lighter_parts, heavier_parts = others(count * inverse)

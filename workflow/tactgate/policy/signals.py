@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tactgate.policy.features import Columns
-from tactgate.policy.fields import ASSEMBLED, Backing, keys_at
+from tactgate.policy.fields import ASSEMBLED, NOTHING, Backing
 from tactgate.policy.votes import Outcome
 from tactgate.stats import ragged
 from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Pool, at
@@ -32,10 +32,16 @@ class Shipment(NamedTuple):
         keys = self.outcome.assembled
         return np.where(self.is_primary, np.array(None), np.array(None) if keys is None else keys)
 
+    def answer_keys(self) -> list[str | None]:
+        """Return the key of each shipped answer, or None where there is no answer."""
+        keys = self.pool.samples.keys_at(self.spelling)
+        if self.outcome.assembled is None:
+            return keys
+        return [own.key if own else key for own, key in zip(self.assembled, keys, strict=True)]
+
     def backing(self) -> Backing:
-        """For records alone."""
-        pairs = zip(self.assembled, keys_at(self.pool, self.spelling), strict=True)
-        return Backing(self.pool, [own.key if own else key for own, key in pairs])
+        """Return how the samples back the fields of each shipped record."""
+        return Backing(self.pool, [key or NOTHING for key in self.answer_keys()])
 
 
 def ship(pool: Pool, outcome: Outcome, subject: Subject) -> Shipment:

@@ -105,7 +105,7 @@ def objection(decider: Decider, shipment: Shipment, k: Array) -> Array:
     """The first reason not to accept each item on `k` samples whatever its score, or 0."""
     guards, pool = decider.guards or Guards(), shipment.pool
     usual = guards.answered * np.minimum(k, guards.samples) // max(guards.samples, 1)
-    flags = guards.inspect(pool) | inspect_basis(decider.features, pool)
+    flags = guards.inspect(pool) | inspect_basis(decider.features, shipment)
     flagged = [shipment.spelling < 0, 2 * pool.answered < usual]
     flagged += [flags[reason.code] for reason in _guarded(decider)]
     each = np.array(flagged)

@@ -1,13 +1,71 @@
-"""Format 1 policies in the shape of format 2. Their files and hashes stay as they are."""
+"""Bring older policies into today's shape as they load. Their files and hashes stay as they are."""
 
 import math
 from typing import Any
 
+from tactgate.answers.record import usual_units
 from tactgate.base.errors import InputError
+from tactgate.base.parts import plain
+from tactgate.policy.forms import AnyForm, Dates, Labels, Numbers, Records, values_of
 from tactgate.policy.guards import USUAL_SHARE
 from tactgate.policy.objectives import OBJECTIVES
 
 Json = dict[str, Any]
+
+_WITNESSED = 100  # a witness with fewer spellings than this has all of dev's
+_MAX_FIELDS = 300  # a reader with fewer fields than this has all of dev's
+
+
+def upgraded(policy: Json, later_guards: bool) -> Json:
+    """Return a policy in today's format. `later_guards` adds those that its own format lacked."""
+    if policy["format"] == 1:
+        policy = from_format_1(policy) | ({} if later_guards else {"guards": None})
+    return from_format_2(policy, later_guards) if policy["format"] == 2 else policy
+
+
+def from_format_2(old: Json, later_guards: bool) -> Json:
+    answers = old["answers"]
+    form = _witnessed_form(answers, old["dev"]["fit"]["items"]) if later_guards else None
+
+    def guarded(decider: Json) -> Json:
+        features = decider["features"] | {"form": plain(form)}
+        if features.get("words"):
+            features["words"] = features["words"] | {
+                "stances": "guard" if later_guards else "ignored"
+            }
+        return decider | {"features": features}
+
+    units = usual_units(answers.get("fields", {}), answers.get("witness", {}))
+    new = guarded(old) | {"format": 3, "answers": answers | {"units": units}}
+    if rivals := old.get("rivals"):
+        models = {name: guarded(each) for name, each in rivals["models"].items()}
+        new["rivals"] = rivals | {"pool": guarded(rivals["pool"]), "models": models}
+    return new
+
+
+def _witnessed_form(answers: Json, items: int) -> AnyForm | None:
+    """Return the form that a policy's kind, fields and witness show, if they show one."""
+    kind, witness = answers["kind"], answers.get("witness", {})
+    keys = sorted(set(filter(None, witness.values())))
+    if kind == "json":
+        return _witnessed_records(answers["fields"], keys)
+    if kind == "sentence":
+        return None
+    numbers = Numbers(also=tuple(key for key in keys if not Numbers().fits(key)))
+    if len(keys) > 1 and len(witness) < _WITNESSED and 10 * len(keys) <= items:
+        return Labels(tuple(keys))
+    dates = Dates(False, also=tuple(key for key in keys if not Dates(False).fits(key)))
+    # A witness has one spelling of every odd shape, so it overstates the exceptions.
+    likely = [form for form in (numbers, dates) if 5 * len(form.also) < len(keys)]
+    return numbers if kind == "number" else next(iter(likely), None)
+
+
+def _witnessed_records(kinds: dict[str, str], keys: list[str]) -> Records:
+    values = [value for key in keys for value in values_of(key)]
+    fields: dict[str, Numbers | Dates | None] = dict.fromkeys([*kinds, *(p for p, _ in values)])
+    for path in (path for path, kind in kinds.items() if kind == "number"):
+        fields[path] = Numbers(also=tuple(value for p, value in values if p == path))
+    return Records(fields if len(kinds) < _MAX_FIELDS else None, least_fields=1)
 
 
 def from_format_1(old: Json) -> Json:

@@ -13,9 +13,9 @@ from tactgate.base import layout
 from tactgate.base.errors import InputError
 from tactgate.provenance.digests import json_digest
 
-FORMAT = 2
+FORMAT = 3
 # Raise this whenever the same dev comes to give another vote, gate or stopping rule.
-FITTING = "3"
+FITTING = "4"
 
 Record = dict[str, Any]
 

@@ -30,7 +30,7 @@ SOURCES = (
 GRADING = {
     "verdicts": "An answer counts as right when most of the verdicts on it say so.",
     "whole_words": "An answer counts as right when an accepted answer stands in it as whole words, "
-    "which a denial or a list of guesses also passes.",
+    "and is neither denied nor one of several guesses.",
 }
 UNVERIFIED_SIGN = (
     "The sign of γ is unverified: it was estimated without gold, and where the majority is "

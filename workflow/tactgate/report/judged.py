@@ -25,7 +25,7 @@ class Judged:
 
     @staticmethod
     def of(table: pa.Table) -> "Judged":
-        known = flags(table["gold"].is_valid())
+        known = flags(table["gold"].is_valid()) & flags(table["correct"].is_valid())
         tally = Tally.of(flags(table["accept"]), flags(table["correct"]), known)
         columns = to_arrays(table := table.filter(known))
         weights = tally.weights and np.where(columns["accept"], *tally.weights) / tally.items

@@ -9,7 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tactgate.answers.reader import Reader
 from tactgate.base import layout
+from tactgate.base.parts import typed
+from tactgate.evaluation.classes import class_scores
+from tactgate.policy.forms import AnyForm
 from tactgate.policy.gates import PROBABILITY
 from tactgate.report import charts, findings, opening
 from tactgate.report.examples import escaped_errors, respellings
@@ -143,6 +147,11 @@ def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str,
         for g, m in (chosen or {}).get("groups", {}).items()
     }
     groups = metrics["groups"] if metrics else dev_groups
+    classes = metrics or {}
+    if not metrics and "development" in judged:
+        kind = found[layout.KIND]
+        reading = typed(kind["reader"], Reader), typed(kind["form"], AnyForm | None)
+        classes = class_scores(judged["development"].table, *reading)
     frozen = job.record("freeze_policy") if layout.POLICY in found else None
     return render_page(
         "report.html.j2",
@@ -168,6 +177,8 @@ def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str,
             if n in found
         },
         groups=_largest(groups, "items", MAX_TABLE_ROWS),
+        classes=_largest(classes.get("classes", {}), "items", MAX_TABLE_ROWS),
+        confusions=classes.get("confusions", []),
         more_groups=len(groups) > MAX_TABLE_ROWS,
         escaped=_escaped(job, *latest[0]) if latest else None,
         respellings=respellings(read_table(job.input(layout.SPELLINGS))),

@@ -83,8 +83,13 @@ class Labelled:
         """Whether each item's gold accepts a record that no sample gave; False for None."""
         right, given = np.zeros(len(self), bool), np.flatnonzero(assembled.astype(bool))
         if self.gold_keys is not None:
-            right[given] = [assembled[item].key in self.gold_keys[item] for item in given]
+            right[given] = [assembled[item].is_among(self.gold_keys[item]) for item in given]
         return right
+
+    def is_unjudged(self, assembled: Array) -> Array:
+        """Mark the assembled records that nothing grades, since verdicts are only on samples."""
+        graded = np.fromiter(map(len, () if self.gold_keys is None else self.gold_keys), bool)
+        return assembled.astype(bool) & ~graded
 
     def credit(self, score: Array) -> Array:
         """Each item's share of a right answer under these option scores; ties split it."""

@@ -71,6 +71,16 @@ class Samples:
         at = bisect_left(self.keys, key, key=str)
         return self.key_of[at] if at < len(self.keys) and str(self.keys[at]) == key else NO_ANSWER
 
+    def keys_at(self, spelling: Array) -> list[Any]:
+        """Return the text of each spelling's key, or None where there is no spelling."""
+        keys: Any = self.keys
+        if isinstance(keys, list) or not len(keys):
+            return [keys[at] if at >= 0 else None for at in spelling.tolist()]
+        texts = keys.take(spelling.clip(0)).to_pylist()  # Arrow converts many at once.
+        for at in np.flatnonzero(spelling < 0).tolist():
+            texts[at] = None
+        return texts
+
     def rows_of(self, items: Array) -> Array:
         return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
 
@@ -164,6 +174,11 @@ class Pool:
         most = ragged.segment_max(lengths, np.bincount(option), 0)
         best = starts[lengths == most[option]]
         return self.spelling[best[ragged.run_heads(self.option[best])]]
+
+    @lazy
+    def option_texts(self) -> list[str]:
+        """The text of each option's key."""
+        return self.samples.keys_at(self.spelling[self.option_start])
 
     @lazy
     def primary_option(self) -> Array:

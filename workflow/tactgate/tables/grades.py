@@ -103,18 +103,30 @@ def accepted_answers(gold_item: Array, gold: pa.Array, lists: bool) -> tuple[Arr
     return gold_item, gold
 
 
+def as_label_sets(gold_item: Array, gold: pa.Array) -> tuple[Array, pa.Array]:
+    """Join an item's rows that hold one label each. A row with a list stays a set of its own."""
+    listed = flags(pc.match_substring_regex(gold, r"[\[,;|]"))
+    rows = pa.table({"item": gold_item, "gold": gold}).filter(~listed)
+    sets = rows.group_by("item", use_threads=False).aggregate([("gold", "list")])
+    joined = pc.binary_join(sets["gold_list"].combine_chunks(), ", ")
+    items = np.concatenate([gold_item[listed], sets["item"].to_numpy()])
+    return items, pa.concat_arrays([gold.filter(listed), joined])
+
+
 def _read_gold(gold: pa.Array, lexicon: Lexicon) -> pa.StructArray:
     """Gold such as `None` is an answer even if dev had none like it, so that its item counts."""
     markers = gold.filter(pc.match_substring_regex(gold, MAY_FAIL)).to_pylist()
-    if real := {*filter(None, map(failure, markers))} - {*lexicon.reader.real_answers}:
-        known = lexicon.reader.real_answers
-        lexicon = Lexicon(replace(lexicon.reader, real_answers=(*known, *sorted(real))))
-    return lexicon.read(gold)
+    reader = lexicon.reader.for_gold
+    real = sorted({*reader.real_answers, *filter(None, map(failure, markers))})
+    reader = replace(reader, real_answers=tuple(real))
+    return (lexicon if reader == lexicon.reader else Lexicon(reader)).read(gold)
 
 
 def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexicon) -> Grades:
     """Grade by accepted answers, as `answers.matches` does for one pair."""
     gold_item, gold = accepted_answers(gold_item, gold, lexicon.reader.gold_lists)
+    if lexicon.reader.kind == "labels":
+        gold_item, gold = as_label_sets(gold_item, gold)
     raw = gold.dictionary_encode()
     readings = _read_gold(raw.dictionary, lexicon).take(raw.indices)
     rows = pa.table({"item": gold_item, **{f.name: readings.field(f.name) for f in readings.type}})

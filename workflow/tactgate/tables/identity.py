@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tactgate.answers.reading import REPLY
 from tactgate.stats import ragged
 from tactgate.stats.pool import NO_PRIMARY
 from tactgate.stats.ragged import Array
@@ -42,9 +43,17 @@ def _digest(question: str) -> bytes:
     return hashlib.sha256(words.encode()).digest()[:8] if words else bytes(8)
 
 
+def marked_answers(items: Items) -> pa.Array:
+    """Return each spelling without the reply that it keeps after a marked answer."""
+    spellings = items.vocabulary.field("shown")
+    if not pc.any(pc.match_substring(spellings, REPLY)).as_py():
+        return spellings
+    return pc.replace_substring_regex(spellings, f"(?s)^([^{REPLY}]+){REPLY}.*", r"\1")
+
+
 def spelling_prints(items: Items) -> Array:
     """By spelling. NO_PRIMARY and NO_ANSWER find theirs at the end."""
-    return np.append(fingerprint(items.vocabulary.field("shown")), np.array([1, 2], np.uint64))
+    return np.append(fingerprint(marked_answers(items)), np.array([1, 2], np.uint64))
 
 
 def sample_prints(items: Items) -> tuple[Array, Array]:
@@ -54,7 +63,7 @@ def sample_prints(items: Items) -> tuple[Array, Array]:
     of its richest channel. However long or precise a repeated value is, it may be a constant.
     """
     samples, spelled = items.samples, spelling_prints(items)
-    worth = _spelling_bits(items.vocabulary.field("shown"))
+    worth = _spelling_bits(marked_answers(items))
     prints = np.where(samples.primary == NO_PRIMARY, 0, mix(~spelled[samples.primary]))
     bits = np.zeros(len(items))
     for block, rows in ragged.blocks(samples.sizes):

@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint
+from tactgate.tables.identity import marked_answers
 from tactgate.tables.items import Items
 
 
 def leading_prints(items: Items) -> Array:
     """Only letters and digits count. 0 where no answer recurs in a quarter of the samples."""
     samples, prints = items.samples, np.zeros(len(items), np.uint32)
-    bare = pc.replace_substring_regex(items.vocabulary.field("shown"), r"[^\pL\pN]+", "")
+    bare = pc.replace_substring_regex(marked_answers(items), r"[^\pL\pN]+", "")
     spelled = (fingerprint(pc.utf8_lower(bare)).astype(np.uint32) | 1).astype(np.int64)
     for block, rows in ragged.blocks(samples.sizes):
         sizes, spelling = samples.sizes[block], samples.spelling[rows]

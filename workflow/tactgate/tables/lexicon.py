@@ -15,7 +15,11 @@ from tactgate.answers.final_number import NUMBER_WORDS
 from tactgate.answers.kinds import kind_named
 from tactgate.answers.reader import Reader
 from tactgate.base.progress import Progress
-from tactgate.tables.items import Items, keyed, order_vocabulary, recode
+from tactgate.stats import ragged
+from tactgate.stats.pool import Samples
+from tactgate.stats.ragged import Array
+from tactgate.tables.items import Items, codes, flags, keyed, nullable, order_vocabulary, recode
+from tactgate.tables.marking import pack, unpack
 
 _READING = pa.struct([(name, pa.string()) for name in Reading._fields])
 _NO_READING = (None,) * len(Reading._fields)
@@ -35,16 +39,7 @@ class Lexicon:
 
     def read(self, spellings: pa.Array) -> pa.StructArray:
         """The key, shown and loose text of each distinct spelling; nulls where it is no answer."""
-        # Arrow reads the simple ones, many times faster than `read_answer` would.
-        kind = kind_named(self.kind)
-        if kind.figures:
-            spellings = _as_numbers(spellings, kind.figures)
-        simple, keys = pc.match_substring_regex(spellings, f"^(?:{kind.unchanged})$"), spellings
-        if kind.case_only:
-            cased = pc.match_substring_regex(spellings, f"^(?:{kind.case_only})$")
-            cased = pc.and_not(cased, pc.match_substring_regex(spellings, NUMERAL))
-            simple, keys = pc.or_(simple, cased), pc.if_else(cased, pc.utf8_lower(keys), keys)
-        special = pc.or_(pc.invert(simple), pc.match_substring_regex(spellings, MAY_FAIL))
+        special, keys, spellings = self._read_simple(spellings)
         wanted, progress = spellings.filter(special), Progress()
         parts = [pa.array([], _READING)]
         for done in range(0, len(wanted), _AT_ONCE):
@@ -57,6 +52,21 @@ class Lexicon:
             for known, field in zip((keys, spellings, keys), fields, strict=True)
         ]
         return pa.StructArray.from_arrays(merged, Reading._fields)
+
+    def _read_simple(self, spellings: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
+        """Read what Arrow can, which is far faster. Return a mask of the rest, keys and texts."""
+        kind, simple = kind_named(self.kind), pa.repeat(False, len(spellings))
+        if not (kind.unchanged and self.reader.is_literal):
+            return pc.invert(simple), spellings, spellings
+        may_fail = pc.match_substring_regex(spellings, MAY_FAIL)
+        if kind.figures:
+            spellings = pc.if_else(may_fail, spellings, _as_numbers(spellings, kind.figures))
+        simple, keys = pc.match_substring_regex(spellings, f"^(?:{kind.unchanged})$"), spellings
+        if kind.case_only:
+            cased = pc.match_substring_regex(spellings, f"^(?:{kind.case_only})$")
+            cased = pc.and_not(cased, pc.match_substring_regex(spellings, NUMERAL))
+            simple, keys = pc.or_(simple, cased), pc.if_else(cased, pc.utf8_lower(keys), keys)
+        return pc.or_(pc.invert(simple), may_fail), keys, spellings
 
     def _read_each(self, spellings: list[str]) -> pa.StructArray:
         readings = []
@@ -75,8 +85,9 @@ class Lexicon:
         # A copy, or the spellings would keep their shard's whole file mapped.
         raw, samples = pa.concat_arrays([items.vocabulary.field("shown")]), items.samples
         readings = self.read(raw)
-        vocabulary, new_code = order_vocabulary(readings)
         given = np.concatenate([samples.spelling, samples.primary])
+        spelled, apart = self._units_apart(raw, readings, samples)
+        vocabulary, new_code = order_vocabulary(pa.concat_arrays([readings, apart]))
         spellings = {
             "raw": raw,
             "shown": readings.field("shown"),
@@ -84,9 +95,36 @@ class Lexicon:
             "count": np.bincount(given + 2, minlength=len(raw) + 2)[2:],
         }
         keys, key_of = keyed(vocabulary)
-        spelling, primary = recode(samples.spelling, new_code), recode(samples.primary, new_code)
+        spelling, primary = recode(spelled, new_code), recode(samples.primary, new_code)
         matched = replace(samples, spelling=spelling, keys=keys, key_of=key_of, primary=primary)
         return replace(items, samples=matched, vocabulary=vocabulary), pa.table(spellings)
+
+    def _units_apart(
+        self, raw: pa.Array, readings: pa.StructArray, samples: Samples
+    ) -> tuple[Array, pa.StructArray]:
+        """Read again, as whole items, those that give one number in two units.
+
+        Returns each sample's spelling, and the further readings that are numbered after `raw`.
+        """
+        spelling, more = samples.spelling, dict[Reading | None, int]()
+        worded = flags(pc.match_substring_regex(raw, r"[^-0-9.,$ ]")) & (self.kind == "number")
+        worded &= flags(readings.field("key").is_valid())
+        if worded.any():
+            worded |= flags(pc.match_substring(raw, "$"))
+            units = pa.array(map(self.reader.unit, raw.filter(worded).to_pylist()), pa.string())
+            unit = np.zeros(len(raw) + 2, dtype=np.int64)
+            unit[:-2][worded] = codes(units.dictionary_encode().indices) + 1
+            unit[:-2][worded] *= flags(pc.not_equal(units, ""))
+            rows = np.flatnonzero(unit[spelling])
+            key = codes(readings.field("key").dictionary_encode().indices)[spelling[rows]]
+            answer = np.unique(pack(ragged.owners(samples.sizes)[rows], key), return_inverse=True)
+            kinds = np.bincount(unpack(np.unique(pack(answer[1], unit[spelling[rows]])))[0])
+            spelling, starts = spelling.copy(), ragged.offsets_of(samples.sizes)
+            for item in np.unique(unpack(answer[0][kinds > 1])[0]):
+                own = spelling[starts[item] : starts[item + 1]]
+                again = self.reader.read_item(raw.take(nullable(own)).to_pylist())
+                own[:] = [more.setdefault(reading, len(raw) + len(more)) for reading in again]
+        return spelling, pa.array([tuple(each or _NO_READING) for each in more], _READING)
 
 
 def _as_numbers(spellings: pa.Array, figures: str) -> pa.Array:

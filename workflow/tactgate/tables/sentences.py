@@ -1,11 +1,12 @@
-"""Grade sentences by an accepted answer standing in them as whole words."""
+"""Grade sentences by whether they assert an accepted answer, as whole words."""
 
 from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
 
-from tactgate.answers.words import phrase, stands_in
+from tactgate.answers.denial import asserted
+from tactgate.answers.words import phrase
 from tactgate.stats.ragged import Array
 from tactgate.tables.items import Items
 from tactgate.tables.marking import among, pack
@@ -20,6 +21,8 @@ def hold_gold(
         if wanted := phrase(accepted):
             sought[owner].append(wanted)
     given = zip(item.tolist(), items.shown(spelling).to_pylist(), strict=True)
-    holds = np.array([at in sought and stands_in(text, sought[at]) for at, text in given], bool)
+    holds = np.array(
+        [bool(at in sought and asserted(text, sought[at])) for at, text in given], bool
+    )
     answer = pack(item, items.samples.key_of[spelling])
     return among(answer, np.sort(answer[holds]))

@@ -1,0 +1,146 @@
+"""The kinds `label` and `labels`: find which of dev's labels a reply gives."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from tactgate.answers.choice import read_choice
+from tactgate.answers.conventions import Conventions
+from tactgate.answers.decoration import undecorated
+from tactgate.answers.denial import asserted
+from tactgate.answers.frames import BOX, BRACKETS, MARKED, OPENING, find_frames
+from tactgate.answers.numerals import numeral
+from tactgate.answers.reading import Reading
+from tactgate.answers.spelling import fold
+from tactgate.answers.words import phrase
+
+# These frames take a label from running text, so they count only where dev shows them right.
+LOOSE = FIRST_WORDS, ONLY_NAMED, LAST_NAMED = (
+    "the first words",
+    "the only label named",
+    "the last label named",
+)
+MAX_LABEL_CHARS = 100
+
+_SEPARATOR = re.compile(r"(?<=[^\W_])[-_ ]+(?=[^\W_])")
+_RELATION = re.compile(r" ?([<>=])\1* ?")
+_CLAUSE_END = re.compile(r"[.,;:!](?=[\s*_]|$)|[，。；！、\n(（]| [-–] |—| because\b| since\b")
+_MEMBER_END = re.compile(r"[,;|\n，、；]")
+_BULLET = re.compile(r"^\s*(?:[-*•]|[0-9]{1,2}[.)]|and) ")
+_POINTS = re.compile(r"(?<=[0-9]) ?(?:stars?|points?|分|点|점)$")
+
+
+def label_key(text: str) -> str:
+    """Return a label without its markup, case and separators, and a number by its value.
+
+    >>> label_key("**Card_Lost**."), label_key("A >> B"), label_key("4.0")
+    ('card lost', 'a>b', '4')
+    """
+    text = fold(undecorated(text.strip()))
+    if len(text) > 2 and text[0] + text[-1] in ("[]", "()", "<>"):
+        text = undecorated(text[1:-1].strip())
+    text = _POINTS.sub("", text)
+    return numeral(text) or _RELATION.sub(r"\1", _SEPARATOR.sub(" ", text))
+
+
+def members(text: str) -> list[str]:
+    """Split `["a", "b"]`, `a, b` or a bulleted list into its members."""
+    text = text.strip().removeprefix("```json").strip("`\n .")
+    if text[:1] + text[-1:] in ("[]", "{}", "()"):
+        text = text[1:-1]
+        if quoted := re.findall(r"""(["'])(.+?)\1(?=[\s,]|$)""", text):
+            return [member for _, member in quoted]
+    return [member for part in _MEMBER_END.split(text) if (member := _BULLET.sub("", part).strip())]
+
+
+def set_reading(labels: list[Reading]) -> Reading:
+    """Return the reading of a set. Its key and its spelling are sorted JSON lists."""
+    shown = {label.key: label.shown for label in sorted(labels, reverse=True)}
+    keys = sorted(shown)
+    key, text = (json.dumps(each, ensure_ascii=False) for each in (keys, [shown[k] for k in keys]))
+    return Reading(key, text, key)
+
+
+class LabelSet:
+    """Dev's labels. `spellings` maps each `label_key` that means a label to gold's spelling."""
+
+    def __init__(self, spellings: Mapping[str, str], conventions: Conventions) -> None:
+        self._labels = {
+            key: Reading(label_key(shown), shown, label_key(shown))
+            for key, shown in spellings.items()
+        }
+        self._conventions = conventions
+        self._letters = any(len(key) == 1 and key.isalpha() for key in spellings)
+        self._phrases = {wanted: key for key in spellings if (wanted := phrase(key, article=True))}
+
+    @property
+    def readings(self) -> set[Reading]:
+        return set(self._labels.values())
+
+    def exactly(self, text: str) -> Reading | None:
+        """Return the label that the whole text is."""
+        if len(text) > MAX_LABEL_CHARS:
+            return None
+        key = label_key(text)
+        return self._labels.get(key) or self._labels.get(label_key(self._conventions.rewrite(key)))
+
+    def opening(self, text: str) -> Reading | None:
+        """Return the label that the first clause is, unless a clause near it is another label."""
+        if label := self.exactly(text):
+            return label
+        clauses = _CLAUSE_END.split(text.lstrip()[: 3 * MAX_LABEL_CHARS], 3)
+        first, *others = (self.exactly(clause.strip("*_`\"' ")) for clause in clauses)
+        if first is None and self._letters and (option := read_choice(text[:MAX_LABEL_CHARS])):
+            return self._labels.get(option.key.lower())
+        return first if {*others} <= {first, None} else None
+
+    def named(self, text: str) -> list[Reading]:
+        """Return the labels that a text names without denying or hedging them, in its order."""
+        if self._letters:  # A letter in lower case is a word, such as the article.
+            text = re.sub(r"\b[a-z]\b|(?:^|(?<=\. ))A(?= (?!is\b|was\b)[a-z])", "", text)
+        return [self._labels[self._phrases[each]] for each in asserted(text, self._phrases)]
+
+    def in_frame(self, frame: str, value: str) -> Reading | None:
+        if frame == FIRST_WORDS:
+            words = value[:MAX_LABEL_CHARS].split()[:4]
+            heads = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+            return next(filter(None, map(self.exactly, heads)), None)
+        if frame in (ONLY_NAMED, LAST_NAMED):
+            named = self.named(value)
+            return named[-1] if named and (frame == LAST_NAMED or len({*named}) == 1) else None
+        return self.opening(value)
+
+    def by_default(self, frames: Mapping[str, str]) -> Reading | None:
+        """Return the label of a reply in which dev's own frames are absent. None if in doubt."""
+        placed = {name: frames[name] for name in frames if name not in (MARKED, OPENING, *LOOSE)}
+        for read in (self.exactly, self.opening):
+            found = {name: label for name, value in placed.items() if (label := read(value))}
+            if (last := next(reversed(found), None)) in (BRACKETS, BOX):
+                return found[last]
+            if keyed := {label for name, label in found.items() if name != BOX}:
+                return keyed.pop() if len(keyed) == 1 else None
+        stated = {self.opening(frames.get(name, "")) for name in (MARKED, OPENING)} - {None}
+        return stated.pop() if len(stated) == 1 else None
+
+    def or_unknown(self, text: str) -> Reading | None:
+        """Return the label that a text is. Any other short text is a label that dev never had."""
+        if label := self.exactly(text):
+            return label
+        key = label_key(text) if len(text) <= MAX_LABEL_CHARS else ""
+        return Reading(key, undecorated(text.strip()), key) if key else None
+
+    def several(self, text: str) -> Reading | None:
+        """Read a set of labels. Only brackets, as in `[]`, make an empty one."""
+        parts: list[str] = []
+        for member in members(text):
+            joined = [] if self.exactly(member) else re.split(" and | & ", member)
+            parts += joined if joined and all(map(self.exactly, joined)) else [member]
+        labels = [label for part in parts if (label := self.or_unknown(part))]
+        whole = len(labels) == len(parts) and (parts or "[" in text or "{" in text)
+        return set_reading(labels) if whole else None
+
+
+def frames_of(marked: str, reply: str) -> dict[str, str]:
+    """Return the text in each frame of a reply, those that need no marks included."""
+    whole = dict.fromkeys((OPENING, *LOOSE), reply)
+    return find_frames(reply) | ({MARKED: marked} if marked else {}) | whole
