@@ -16,7 +16,7 @@ from reference_sets import REAL
 from tactgate.base.installation import ROOT
 from tactgate.library.tables import decide_table
 
-SEEDS = range(5)
+SEEDS = range(3)
 MOST_COST = 0.01
 SAMPLES = 10  # of each model
 

@@ -144,8 +144,8 @@ ERROR_FILLER = (
 )
 ERROR_PHRASES = (
     r"(?:oops\W+)?something went wrong|(?:please )?(?:try again|retry) (?:later|in|after)"
-    r"|please try again|overloaded\W*$|timed out|this model['’]s maximum context|your credit balance"
-    "|(?:[请請]求|[连連]接|网络|網[路絡]|服[务務]器?|系[统統]|接口)"
+    r"|please try again|overloaded\W*$|timed out|this model['’]s maximum context"
+    "|your credit balance|(?:[请請]求|[连連]接|网络|網[路絡]|服[务務]器?|系[统統]|接口)"
     "(?:超[时時]|[错錯][误誤]|失[败敗]|繁忙|[异異]常|不可用)"
     "|(?:リクエストが)?タイムアウト|エラーが発生|오류가 발생"
     "|zeitüberschreitung|(?:ein )?fehler ist aufgetreten"

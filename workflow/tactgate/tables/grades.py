@@ -96,11 +96,15 @@ def accepted_answers(gold_item: Array, gold: pa.Array, lists: bool) -> tuple[Arr
         gold_item = np.concatenate([gold_item[~flags(listed)], owners])
         flat = pa.array([member for each in split for member in each], gold.type)
         gold = pa.concat_arrays([gold.filter(pc.invert(listed)), flat])
-    if len(long := gold.filter(pc.greater(pc.utf8_length(gold), MAX_ANSWER_CHARS))):
+    # No answer can be that long, which matters only to an item that accepts nothing else.
+    usable = flags(pc.less_equal(pc.utf8_length(gold), MAX_ANSWER_CHARS))
+    if usable.all():
+        return gold_item, gold
+    if len(long := gold.filter(~np.isin(gold_item, gold_item[usable]))):
         raise InputError(
             f"a gold answer is over {MAX_ANSWER_CHARS:,} characters: {few([long[0].as_py()])}"
         )
-    return gold_item, gold
+    return gold_item[usable], gold.filter(usable)
 
 
 def as_label_sets(gold_item: Array, gold: pa.Array) -> tuple[Array, pa.Array]:
