@@ -42,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, metavar="DIR", help="the study's folder")
     many("--name", help="the `model` column's value (default: --model); tells prompts apart")
     many("--column", metavar="OURS=YOURS", help="name one column of QUESTIONS")
-    many("--api-key-env", metavar="VARIABLE", help="holds the key (default: OPENAI_API_KEY)")
+    key = "holds the key (default: OPENAI_API_KEY for OpenAI and loopback, and none elsewhere)"
+    many("--api-key-env", metavar="VARIABLE", help=key)
     add("--policy", type=Path, metavar="FROZEN", help="draw only until it is settled, and decide")
     add("--sha256", help="the policy's hash to insist on (default: the .sha256 beside it)")
     add("--force", action="store_true", help="replace files that this command did not write")

@@ -9,18 +9,20 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 
 from tactgate.base.errors import InputError
 from tactgate.importers.log_record import Sample, get, objects
 from tactgate.importers.responses import read_response, usage
+from tactgate.sampling.address import Address
 
 DEFAULT_KEY = "OPENAI_API_KEY"
 NO_EXTRA = 'sampling needs an extra: pip install "tactgate[sample]"'
 # Shorter keys are the stand-ins that local servers take, such as EMPTY, and may be real answers.
 _SHORTEST_SECRET = 8
+_JSON = "application/json"
+_ABOUT_THE_KEY = re.compile("api.?key|authenticat|authoriz", re.IGNORECASE)
 _NO_QUOTA = ("insufficient_quota", "billing_hard_limit_reached", "billing_not_active")
 
 
@@ -48,22 +50,14 @@ class Reply:
 
 
 class Endpoint:
-    """The key stays in here. Messages name the host alone, since a URL may hold a secret too."""
+    """Sends requests to one server. The API key never leaves this object except in a request."""
 
     def __init__(self, base_url: str, key_variable: str | None, timeout: float) -> None:
-        try:
-            parts = urlsplit(base_url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or parts.query or parts.username or parts.password:
-            raise InputError(
-                "--base-url should look like http://127.0.0.1:8080/v1, with no password or query"
-            )
-        self.host = parts.netloc
-        self._url = base_url.rstrip("/").removesuffix("/chat/completions")
-        self._timeout = timeout
-        self._variable = key_variable or DEFAULT_KEY
+        self._address = address = Address.parse(base_url)
+        self.host, self._timeout = address.host, timeout
+        # OpenAI's key goes to any other remote host only if the user names its variable.
+        trusted = address.is_openai or address.is_loopback
+        self._variable = key_variable or (DEFAULT_KEY if trusted else "")
         self._key = os.environ.get(self._variable, "").strip()
         if key_variable and not self._key:
             # Its value is not shown: this is where a key gets pasted by mistake.
@@ -79,16 +73,24 @@ class Endpoint:
             transport = openai.DefaultAioHttpClient(follow_redirects=False)
         except (ImportError, RuntimeError):
             raise InputError(NO_EXTRA) from None
-        client = openai.AsyncOpenAI(
-            base_url=self._url,
+        is_openai = self._address.is_openai
+
+        class Client(openai.AsyncOpenAI):
+            @property
+            def default_headers(self) -> dict[str, Any]:
+                """The stock client adds the organisation, project and custom headers that the
+                environment holds. Those are meant for OpenAI, and go to no other server."""
+                if is_openai:
+                    return super().default_headers
+                return {"Accept": _JSON, "Content-Type": _JSON, "User-Agent": self.user_agent}
+
+        self._client = Client(
+            base_url=self._address.url,
             api_key=self._key or "none",
             timeout=openai.Timeout(self._timeout, connect=min(self._timeout, 10)),
             max_retries=0,
             http_client=transport,
         )
-        # Headers that describe this machine tell the server nothing it needs, and each costs time.
-        unsent: Any = dict.fromkeys(client.platform_headers(), openai.omit)
-        self._client = client.with_options(default_headers=unsent)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -100,7 +102,7 @@ class Endpoint:
         try:
             # As bytes: the client's own models cost more time than all the rest.
             raw = await self._client.post(
-                f"{self._url}/chat/completions", cast_to=bytes, body=request
+                f"{self._address.url}/chat/completions", cast_to=bytes, body=request
             )
         except openai.APIStatusError as error:
             response = error.response
@@ -139,11 +141,15 @@ class Endpoint:
             status = error["code"]  # a gateway passes on the failure of the server behind it
         if status == 402 or error.get("code") in _NO_QUOTA or error.get("type") in _NO_QUOTA:
             return Failure(Trouble.DENIED, f"the quota is exhausted. {cause}")
-        if status == 401 or error.get("code") == "invalid_api_key":
-            state = "was refused" if self._key else "is not set"
-            return Failure(Trouble.DENIED, f"the API key in {self._variable} {state}. {cause}")
+        # Some servers answer a request that has no key with 400 or 403.
+        wants_key = not self._key and status in (400, 403) and _ABOUT_THE_KEY.search(said)
+        if status == 401 or error.get("code") == "invalid_api_key" or wants_key:
+            state = f"the API key in {self._variable} was refused"
+            state = state if self._key else "no API key was sent"
+            advice = "Name the variable that holds this server's key with --api-key-env"
+            return Failure(Trouble.DENIED, f"{state}. {advice}. {cause}")
         if status in (404, 405) or 300 <= status < 400:
-            advice = "check --model, and --base-url, which usually ends in /v1"
+            advice = "check --model, and --base-url, which usually ends in /v1 (Azure: /openai/v1)"
             return Failure(Trouble.DENIED, f"{advice}. {cause}")
         if status in (429, 503, 529):
             return Failure(Trouble.BUSY, cause, wait)
