@@ -23,7 +23,7 @@ from tactgate.policy.votes import VOTES
 
 Config = dict[str, Any]
 
-_RESERVED_NAME = re.compile(r"P[0-6]_.*|LEARNED|RISK_BOUND|REVIEW_ALL")
+_RESERVED_NAME = re.compile(r"P[0-6]_.*|LEARNED|LEAST_AGREED|RISK_BOUND|REVIEW_ALL")
 
 
 @cache

@@ -1,6 +1,7 @@
 """Score the candidate gates on dev, and select one by a rule that is fixed before any result."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from tactgate.policy.objectives import (
     MaxReview,
     MaxRisk,
     MinErrorCapture,
+    floor_threshold,
     objective_in,
 )
 from tactgate.policy.signals import Subject
@@ -25,6 +27,7 @@ from tactgate.stats.metrics import Tally, aurc
 
 Row = dict[str, Any]
 
+LEAST_AGREED = "LEAST_AGREED"
 ALTERNATIVES: tuple[AnyObjective, ...] = (
     *map(MinErrorCapture, (0.5, 0.7, 0.8, 0.9, 0.95)),
     *map(MaxReview, (0.1, 0.2, 0.3, 0.5)),
@@ -63,6 +66,7 @@ class Request(NamedTuple):
     subject: Subject = "auto"
     candidates: Sequence[Gate] = ()
     grouped: bool = False  # items were split by group, so they are not independent
+    fills_budget: bool = True  # False only to audit format 1, which had no LEAST_AGREED gate
 
     @classmethod
     def of(cls, gate: Mapping[str, Any], split: Mapping[str, Any]) -> "Request":
@@ -96,16 +100,44 @@ def _signals_used(gate: Gate) -> float:
     return math.inf if PROBABILITY in gate.signals else len(gate.signals)
 
 
+def _least_agreed(measured: Measured, budget: MaxReview) -> Gate:
+    """Return the gate that reviews as many of the least agreed items as the budget allows.
+
+    Many items share one agreement. Where those do not all fit, the rest of the budget goes to the
+    items whose answers are the most scattered.
+    """
+    agreement, entropy = measured.table["agreement"], measured.table["entropy"]
+
+    def exceeds(gate: Gate) -> bool:
+        return budget.merit(Tally.of(measured.accepts(gate), measured.table["correct"])) is None
+
+    def strictest(gates: list[Gate]) -> int:
+        return max(bisect_left(gates, True, key=exceeds) - 1, 0)
+
+    levels = np.unique(np.nan_to_num(agreement))
+    gates = [_gate(LEAST_AGREED, ("agreement", floor_threshold(level))) for level in levels]
+    gate, level = gates[at := strictest(gates)], levels[at]
+    values = np.unique(entropy[agreement == level])
+    bounds = [round(floor_threshold(value) + 1e-6, 6) for value in values[-2::-1]]
+    finer = [gate] + [
+        replace(gate, review_if=(*gate.review_if, Condition("entropy", above=bound)))
+        for bound in bounds
+    ]
+    return finer[strictest(finer)]
+
+
 def _by_merit(
-    measured: Measured, candidates: list[Gate], objective: AnyObjective, labelled: bool
+    measured: Measured, candidates: list[Gate], request: Request, labelled: bool
 ) -> tuple[Gate, str]:
-    """Appends the learned gate, if there is one, to the candidates."""
-    table, correct = measured.table, measured.table["correct"]
+    """Select a gate, and say why. Any gate that is fitted here is appended to the candidates."""
+    table, correct, objective = measured.table, measured.table["correct"], request.objective
     if PROBABILITY in table:
         learned = replace(measured.decider.gate, name="LEARNED", score=None, subject="auto")
         possible = measured.accepts(replace(learned, review_if=(Condition(PROBABILITY, 0.0),)))
         threshold = objective.threshold(np.where(possible, table[PROBABILITY], 0.0), correct)
         candidates.append(replace(learned, review_if=(Condition(PROBABILITY, threshold),)))
+    elif isinstance(objective, MaxReview) and request.fills_budget:
+        candidates.append(_least_agreed(measured, objective))
     tallies = [Tally.of(measured.accepts(gate), correct, labelled) for gate in candidates]
     merits = [objective.merit(tally) for tally in tallies]
     best = max((merit for merit in merits if merit is not None), default=None)
@@ -118,7 +150,7 @@ def _by_merit(
 def select_gate(measured: Measured, request: Request, labelled: bool = True) -> ChosenGate:
     candidates, certificate = [*CANDIDATES, *request.candidates], None
     if not isinstance(request.objective, MaxRisk):
-        gate, why = _by_merit(measured, candidates, request.objective, labelled)
+        gate, why = _by_merit(measured, candidates, request, labelled)
     elif labelled:
         gate, certificate, why = certify(measured, request.objective, request.grouped)
     else:
@@ -149,7 +181,8 @@ def other_points(measured: Measured, request: Request) -> list[Row]:
     """The gate that each of some other settings selects, with its dev figures."""
     rows = []
     for objective in ALTERNATIVES:
-        gate, _ = _by_merit(measured, [*CANDIDATES, *request.candidates], objective, True)
+        other = request._replace(objective=objective)
+        gate, _ = _by_merit(measured, [*CANDIDATES, *request.candidates], other, True)
         setting = {name: value for name, value in plain(objective).items() if name != "name"}
         rows.append({"setting": setting, **evaluate(measured, gate, True)})
     return rows

@@ -134,8 +134,14 @@ class MaxReview(Objective, frozen=True, tag="max_review"):
                 f"No candidate stays within {budget} (at best {least:.1%}: those items have no "
                 "answer or a single sample)"
             )
+        most = max(tally.reviewed for tally in tallies if self.merit(tally) is not None)
+        if self.max_review and not most:
+            return f"It reviews nothing, as the items that tie for least agreed exceed {budget}."
         if tallies[0].error_capture is None:
-            return f"It reviews the most (dev has no known errors) within {budget}."
+            return (
+                f"Dev has no known errors, so it reviews the least agreed items: "
+                f"{most / tallies[0].items:.1%}, which is the most that fit in {budget}."
+            )
         return f"It catches the most dev errors within {budget}."
 
     def promise(self, dev_accuracy: float | None) -> Promise:
