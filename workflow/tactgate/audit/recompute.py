@@ -15,7 +15,7 @@ from tactgate.base.installation import snakemake_command
 from tactgate.config import schema
 from tactgate.pipeline.recorded import changed_since
 from tactgate.pipeline.steps import producer
-from tactgate.provenance.digests import file_digest
+from tactgate.provenance.digests import is_same_input
 from tactgate.provenance.records import FORMAT
 
 # What depends on the study's ledger, or on the bytes that one library version writes.
@@ -49,9 +49,9 @@ def check_sources(records: Records, workdir: Path) -> Check:
     sources = {name: d for record in records.values() for name, d in record["sources"].items()}
     check = Check("raw inputs", f"{len(sources)} file(s) match their recorded SHA-256")
     for name, recorded in sources.items():
-        digest = file_digest(workdir / name)
-        cause = "has changed" if digest else "is missing (--workdir says where to look)"
-        check.require(digest == recorded, workdir / name, cause)
+        path = workdir / name
+        cause = "has changed" if path.is_file() else "is missing (--workdir says where to look)"
+        check.require(is_same_input(path, recorded), path, cause)
     return check
 
 

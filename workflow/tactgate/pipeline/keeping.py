@@ -11,6 +11,9 @@ from tactgate.pipeline.history import Digest, History
 from tactgate.pipeline.steps import ordered_records, producer
 
 _FORMAT_1_LEFTOVERS = "superseded"
+_GIT_ATTRIBUTES = (
+    "# These files are audited by their hashes, so git must not convert them.\n* -text\n"
+)
 
 
 class Keeper:
@@ -37,6 +40,8 @@ class Keeper:
                     "replace it. Move it, or set `results` to another folder"
                 )
             strays.append(name)
+        if not (attributes := results / ".gitattributes").exists():
+            attributes.write_text(_GIT_ATTRIBUTES)
         self._take_in(results / _FORMAT_1_LEFTOVERS)
         self.history.keep(results)
         for name in (layout.POLICY, layout.METRICS):  # where a file that they rest on is damaged

@@ -21,6 +21,21 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
+def is_same_input(path: Path, digest: str) -> bool:
+    """Return whether a user's file has this SHA-256, or had it before git converted its lines."""
+    if (found := file_digest(path)) in (None, digest):
+        return found == digest
+    unix, windows = hashlib.sha256(), hashlib.sha256()
+    with path.open("rb") as file:
+        for line in file:
+            if b"\0" in line:  # git leaves a binary file as it is
+                return False
+            line = line.replace(b"\r\n", b"\n")
+            unix.update(line)
+            windows.update(line.replace(b"\n", b"\r\n"))
+    return digest in (unix.hexdigest(), windows.hexdigest())
+
+
 def compact_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
