@@ -84,5 +84,27 @@ def test_a_pool_is_drawn_in_its_frozen_order_whatever_the_order_of_its_logs():
         assert (
             tuple(model for n, model in calls for _ in range(n)) == turns[: rows.samples_used[name]]
         )
+    with pytest.raises(InputError, match="leave out `model`"):
+        settle(policy, pytest.fail, model="a")
     lone = policy.decide(["7"] * K, np.zeros(K), models=[turns[0]] * K)
     assert (lone.decision, lone.needs_samples) == ("REVIEW", 0)
+
+
+@pytest.mark.parametrize("stopping", [None, {}])
+@pytest.mark.parametrize("router", ["abc", "aab"])
+def test_where_a_router_picked_devs_models_the_caller_names_one(router, stopping):
+    traces, gold = streams(300)
+    traces["model"] = [router[int(item[1:]) % 3] for item in traces.item_id]
+    policy = tactgate.fit(traces, gold, stopping=stopping).policy
+    with pytest.raises(InputError, match="model=NAME"):
+        settle(policy, pytest.fail)
+    assert policy.decide([], models=[]).needs_models == ()
+    traces = traces[traces.item_id.isin(gold.item_id[:12])]
+    rows = policy.decide_table(traces).set_index("item_id")
+    for name, item in traces.groupby("item_id"):
+        draw = source(item.assign(model="only"), [])
+        decision = settle(policy, draw, model=item.model.iloc[0])
+        assert decision.p_correct == rows.p_correct[name]
+        assert decision.reason_code == rows.reason_code[name]
+    stranger = settle(policy, lambda n: [("7", 0.5)] * n, model="d")
+    assert stranger.reason_code == "model_unknown"

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
 from typing import Any
 
 from tactgate.base import values
-from tactgate.base.errors import InputError
+from tactgate.base.errors import InputError, few
 from tactgate.library.frozen import Decision, Policy
+from tactgate.policy.features import Basis
 from tactgate.policy.stopping import models_to_draw
 from tactgate.stats.pool import MAIN_CHANNEL
 
@@ -23,15 +24,34 @@ def _parts(sample: Any) -> tuple[Any, Mapping[str, Any]]:
     return answer, given if isinstance(given, Mapping) else {MAIN_CHANNEL: given}
 
 
-def _loop(policy: Policy, texts: bool, item: Mapping[str, Any]) -> Loop:
+def _check_model(basis: Basis, model: str | None) -> None:
+    """Require `model` where the caller picks the model, and refuse it where the policy does."""
+    if not (panel := basis.models):
+        return
+    if model is None and panel.routed:
+        raise InputError(
+            f"dev's items came each from one of {few(panel.names)}, so say which of them `draw` "
+            "asks, with model=NAME"
+        )
+    if model is not None and basis.of_several_models:
+        raise InputError(
+            f"this policy pools {few(panel.usual)} and calls `draw(n, model)`, so leave out `model`"
+        )
+    if model in panel.ignored:
+        raise InputError(f"this policy ignores {model!r}; draw from {few(panel.names)}")
+
+
+def _loop(policy: Policy, texts: bool, named: str | None, item: Mapping[str, Any]) -> Loop:
     decide, parts = policy.decide_texts if texts else policy.decide, policy.parts
     basis, usual = parts.features, parts.guards.samples if parts.guards else 0
+    _check_model(basis, named := values.label(named, "model"))
     answers: list[Any] = []
     models: list[str | None] = []
     channels: dict[str, list[Any]] = {}
     needed = parts.stopping.looks[0].samples if parts.stopping else max(usual, 1)
     while True:
-        wanted = Counter(models_to_draw(basis, len(answers), needed) or [None] * needed)
+        turns = () if named else models_to_draw(basis, len(answers), needed)
+        wanted: Counter[str | None] = Counter(turns or [named] * needed)
         replies = yield [(n, m) if basis.of_several_models else (n,) for m, n in wanted.items()]
         for (model, count), reply in zip(wanted.items(), replies, strict=True):
             drawn = values.listed("what `draw` returns", reply)
@@ -49,7 +69,12 @@ def _loop(policy: Policy, texts: bool, item: Mapping[str, Any]) -> Loop:
 
 
 def settle(
-    policy: Policy, draw: Callable[..., Iterable[Any]], *, texts: bool = False, **item: Any
+    policy: Policy,
+    draw: Callable[..., Iterable[Any]],
+    *,
+    texts: bool = False,
+    model: str | None = None,
+    **item: Any,
 ) -> Decision:
     """Decide one item, drawing only the samples that the policy needs.
 
@@ -58,9 +83,12 @@ def settle(
     is any that is lacking. With `texts`, answers are whole completions. `item` takes `primary` and
     `group`. A policy that does not stop early draws as many samples as dev had.
 
+    `model` names the model that `draw` asks. It is required where dev's items came each from one
+    of several models, since the policy then judges each model's samples by its own record.
+
         decision = tactgate.settle(policy, lambda n: [ask(question) for _ in range(n)])
     """
-    loop = _loop(policy, texts, item)
+    loop = _loop(policy, texts, model, item)
     calls = next(loop)
     while True:
         replies = [draw(*arguments) for arguments in calls]
@@ -75,12 +103,13 @@ async def settle_async(
     draw: Callable[..., Awaitable[Iterable[Any]]],
     *,
     texts: bool = False,
+    model: str | None = None,
     **item: Any,
 ) -> Decision:
     """`settle` with an async `draw`. In a round, a pool's models are asked at the same time."""
     import asyncio
 
-    loop = _loop(policy, texts, item)
+    loop = _loop(policy, texts, model, item)
     calls = next(loop)
     while True:
         replies = await asyncio.gather(*(draw(*arguments) for arguments in calls))

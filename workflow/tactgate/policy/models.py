@@ -56,6 +56,12 @@ class Panel(Part, frozen=True):
         """The models that most of dev's items had."""
         return [member.name for member in self.members if member.present > 0.5]
 
+    @property
+    def routed(self) -> bool:
+        """Whether dev's items came each from one of several models, as a router would pick them."""
+        always = any(member.present >= ALWAYS for member in self.members)
+        return self.pooled and len(self.usual) < 2 and not always
+
     def alone(self, name: str) -> "Panel":
         (member,) = (member for member in self.members if member.name == name)
         return Panel((member,), tuple(sorted({*self.names} - {name})))
@@ -103,7 +109,9 @@ class Panel(Part, frozen=True):
         return np.bincount(others, minlength=len(samples.sizes)) > 0
 
     def draws(self) -> tuple[str, ...]:
-        """The model of each draw: in turns, and in proportion."""
+        """The model of each draw: in turns, and in proportion. None where the caller picks it."""
+        if self.routed:
+            return ()
         turns = sorted(
             (draw / member.samples, at)
             for at, member in enumerate(self.members)
