@@ -383,3 +383,98 @@ def test_the_command_line_loads_nothing_heavy():
     code = "import sys, tactgate.cli.import_logs; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyarrow", "numpy", "pandas", "rich", "yaml"} & set(loaded)
+
+
+def served(custom_id, *choices, status=200, **body):
+    body = ({"model": "m", "choices": list(choices)} if choices else {}) | body
+    return {"custom_id": custom_id, "response": {"status_code": status, "body": body}}
+
+
+def saying(text):
+    return {"message": {"content": text}, "finish_reason": "stop"}
+
+
+def inspect_log(*samples):
+    numbered = [{"id": 1, "epoch": n, **sample} for n, sample in enumerate(samples, 1)]
+    return save("log.json", {"eval": {}, "status": "success", "samples": numbered})
+
+
+def test_a_batch_with_a_caches_copies_is_refused():
+    def lines(make_id):
+        return [
+            served(f"q{item}-{n}", saying(str(item)), id=make_id(item, n))
+            for item in range(3)
+            for n in range(3)
+        ]
+
+    options = "--id-pattern", r"(.+)-\d+", "--force"
+    cached = lines(lambda item, n: f"chatcmpl-Ab{item}x{min(n, 1) if item == 1 else n}z")
+    with pytest.raises(InputError, match=r"out\.jsonl, line 6: .* a cache served it again"):
+        run("openai-batch", save("out.jsonl", *cached), *options)
+    assert not Path("out").exists()
+    for make_id in (lambda item, n: "chatcmpl-x", lambda item, n: f"chatcmpl-Ab{item}x{n}z"):
+        run("openai-batch", save("out.jsonl", *lines(make_id)), *options)
+        assert len(table("answer")) == 9
+
+
+@pytest.mark.parametrize("cache", ["Inspect's", "a proxy's", None])
+def test_an_inspect_log_with_a_caches_copies_is_refused(cache):
+    def epoch(n):
+        message = "Jk3Lm9Qw2Er7Ty5Ui" + str(n * (cache != "Inspect's"))
+        response = "chatcmpl-Zx8Cv4Bn6As1Df0Gh" + str(n * (cache != "a proxy's"))
+        output = {"choices": [{"message": {"id": message, "content": "4"}}]}
+        event = {"event": "model", "output": output, "call": {"response": {"id": response}}}
+        if cache == "Inspect's":
+            event["cache"] = "read" if n else "write"
+        return {"output": output, "events": [event]}
+
+    log = inspect_log(epoch(0), epoch(1))
+    if cache:
+        with pytest.raises(InputError, match="a cache served it again"):
+            run("inspect", log)
+    else:
+        run("inspect", log)
+        assert table("answer") == [("4",), ("4",)]
+
+
+def test_a_batchs_refusals_cut_off_replies_and_failures():
+    cut_off = {"message": "max_tokens or model output limit was reached"}
+    first = save(
+        "first.jsonl",
+        served("a", status=400, error=cut_off),
+        served("b", {"finish_reason": "content_filter: PROHIBITED_CONTENT"}),
+        served("c", saying("So") | {"finish_reason": "insufficient_system_resource"}),
+    )
+    run("openai-batch", first, save("retry.jsonl", served("c", saying("4"))), "--merge")
+    assert sorted(table("item_id", "status", "model")) == [
+        ("a", "truncated", "m"),
+        ("b", "refusal", "m"),
+        ("c", "ok", "m"),
+    ]
+
+
+def test_a_forced_tool_call_is_the_record():
+    record = '{"city": "Malmö"}'
+
+    def calling(*arguments, content=None, reason="tool_calls"):
+        calls = [{"function": {"name": "save", "arguments": each}} for each in arguments]
+        return {"message": {"content": content, "tool_calls": calls}, "finish_reason": reason}
+
+    older = {"message": {"function_call": {"arguments": record}}, "finish_reason": "function_call"}
+    whole = calling(record), calling(json.loads(record), content=""), older
+    unfinished = (
+        calling(record, record),
+        calling(record[:-1]),
+        calling(record, content="Let me look."),
+        calling(record, reason="length"),
+    )
+    output = [{"type": "reasoning"}, {"type": "function_call", "call_id": "c", "arguments": record}]
+    lines = served("a", *whole), served("b", output=output), served("c", *unfinished)
+    run("openai-batch", save("out.jsonl", *lines))
+    assert table("text", "status")[:4] == [(record, "ok")] * 4
+    assert table("status")[4:] == [("truncated",)] * 4
+
+    message = {"content": "", "tool_calls": [{"function": "save", "arguments": json.loads(record)}]}
+    sample = {"output": {"choices": [{"message": message, "stop_reason": "tool_calls"}]}}
+    run("inspect", inspect_log(sample, sample | {"limit": {"type": "message"}}), "--force")
+    assert table("text", "status") == [(record, "ok"), ("", "truncated")]

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tactgate.base.errors import InputError, naming
+from tactgate.importers.api_errors import read_error
+from tactgate.importers.cache_hits import response_key
 from tactgate.importers.jsonfiles import read_rows
-from tactgate.importers.log_record import Record, Source, get, identifier, require
+from tactgate.importers.log_record import Record, Sample, Source, get, identifier, require
 from tactgate.importers.responses import read_response
 
 
@@ -16,22 +18,32 @@ def read(source: Source) -> Iterator[Record]:
                 raise InputError("this file holds a batch's requests. Import its output file.")
             outcome = "error" if "error" in row else "response"
             require(row, ["custom_id", outcome], "a batch output file")
-            body = _body(row)
+            body, samples = _response(row)
             record = Record(
                 where,
                 identifier(row["custom_id"], "custom_id"),
-                read_response(body) if body else [],
+                samples,
                 receipt=row.get("id"),
+                key=response_key(body.get("id"), samples, body.get("created")),
+                is_error=not body,
                 model=get(body, "model", str),
             )
         yield record
 
 
-def _body(row: dict[str, Any]) -> dict[str, Any]:
-    """A request's response; empty if it failed."""
-    response = get(row, "response", dict)
-    if row.get("error") or not response or (get(response, "status_code", int) or 200) >= 300:
-        return {}
+def _response(row: dict[str, Any]) -> tuple[dict[str, Any], list[Sample]]:
+    """Return a request's body, or an empty one if it failed, and the samples that it gave."""
+    response = get(row, "response", dict) or {}
+    if row.get("error") or (get(response, "status_code", int) or 200) >= 300:
+        return {}, _unfinished(row.get("error") or response.get("body"))
     # Early vLLM has no envelope around the body.
     body = get(response, "body", dict) if "body" in response else response
-    return {} if not body or body.get("error") else body
+    if not body or body.get("error"):
+        return {}, _unfinished(body)
+    samples = read_response(body)
+    return body, [] if all(sample.interrupted for sample in samples) else samples
+
+
+def _unfinished(error: object) -> list[Sample]:
+    found = read_error(error).unfinished_sample()
+    return [found] if found else []

@@ -78,6 +78,7 @@ def _import(job: Job) -> Outcome:
     with staged(job.output) as folder, _progress_bar() as bar:
         placed = chain(_read_files(job, items, bar, notes), items.failures())
         tally = write_trajectories(placed, folder / TRAJECTORIES, job.pattern)
+        items.check_for_cache()
         if tally.faults > tally.statuses.total() / 2:
             raise InputError(f"{tally.first_fault}. Most samples cannot be read.")
         gold, stray = {item.id: item.gold for item in items.by_id.values() if item.gold}, 0

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tactgate.base.errors import InputError, naming
+from tactgate.importers.cache_hits import response_key
 from tactgate.importers.eval_archive import Archive
 from tactgate.importers.inspect_transcript import Transcript, condense, unshuffled
 from tactgate.importers.jsonfiles import read_document, starts_with
@@ -28,6 +29,7 @@ from tactgate.importers.log_record import (
     sample,
     tolerantly,
 )
+from tactgate.importers.tool_calls import forced_record
 
 # A run that did not finish has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
@@ -99,16 +101,21 @@ def _record(entry: dict[str, Any], where: str, run: _Run) -> Record:
         require(entry, ["id", "epoch"], "an Inspect sample")
         question, options = _question(entry), get(entry, "choices", list)
         last = question[-1] if isinstance(question, list) and question else question
+        transcript = entry.get("transcript")
+        if not isinstance(transcript, Transcript):
+            transcript = Transcript(False, frozenset())
+        samples = _samples(entry, transcript, run)
         return Record(
             where,
             identifier(entry["id"], "id"),
-            _samples(entry, run),
+            samples,
             gold=accepted(entry.get("target"), "target"),
             question=[question, options],
             task=run.task,
             group=run.task,
             epoch=get(entry, "epoch", int) or 1,
             receipt=entry.get("uuid"),
+            key=response_key(transcript.response_id, samples),
             asked="\n".join(map(str, [last, *(options or [])])) if last else None,
             model=run.model,
         )
@@ -121,11 +128,8 @@ def _question(entry: dict[str, Any]) -> object:
     return entry.get("input")
 
 
-def _samples(entry: dict[str, Any], run: _Run) -> list[Sample]:
+def _samples(entry: dict[str, Any], transcript: Transcript, run: _Run) -> list[Sample]:
     output = get(entry, "output", dict) or {}
-    transcript = entry.get("transcript")
-    if not isinstance(transcript, Transcript):
-        transcript = Transcript(False, frozenset())
     choices = objects(output, "choices") or [{}]
     samples = [
         tolerantly(_choice, entry, choice, index == 0) for index, choice in enumerate(choices)
@@ -154,6 +158,10 @@ def _choice(entry: dict[str, Any], choice: dict[str, Any], first: bool) -> Sampl
         if reason == "tool_calls" and completion != text and not entry.get("limit"):
             status = "ok"
         text, status = (submitted, "ok") if submitted else (completion, status)
+    arguments = [call.get("arguments") for call in objects(message, "tool_calls")]
+    ended = (status == "ok" or reason == "tool_calls") and not entry.get("limit")
+    if ended and (record := forced_record(text, arguments)):
+        text, status = record, "ok"
     parts = objects(message, "content") if isinstance(message.get("content"), list) else []
     if any(part.get("refusal") for part in parts):
         status = "refusal"

@@ -16,6 +16,7 @@ _LETTERS = string.ascii_uppercase
 class Transcript:
     solved: bool  # scoring began before any error, so an error is the scorer's
     orders: frozenset[str]  # in each prompt, the original letters of options A, B, ...
+    response_id: object = None  # the id that a cache would repeat with the sample's output
 
     def order(self, shuffled: bool) -> str | None:
         """The order that the model saw: empty for the original, None if it cannot be told.
@@ -35,7 +36,9 @@ def condense(entry: dict[str, Any]) -> dict[str, Any]:
         events = [e for e in _listed(bulk["events"]) if isinstance(e, dict)]
         prompts = [e.get("input") for e in events if e.get("event") == "model"]
         texts = _strings([prompts, bulk["events_data"], bulk["attachments"]])
-        entry["transcript"] = Transcript(_solved(entry, events), _orders(entry, texts))
+        entry["transcript"] = Transcript(
+            _solved(entry, events), _orders(entry, texts), _response_id(entry, events)
+        )
     return entry
 
 
@@ -55,6 +58,24 @@ def _solved(entry: dict[str, Any], events: list[dict[str, Any]]) -> bool:
         if event.get("type") in ("scorers", "scorer"):
             return True
     return any("await scorer(" in text for text in _strings(entry.get("error")))
+
+
+def _response_id(entry: dict[str, Any], events: list[dict[str, Any]]) -> object:
+    """A proxy's cache repeats the server's id, and Inspect's own cache that of the message."""
+    message = _message_id(entry)
+    for event in events:
+        if message and _message_id(event) == message and not event.get("cache"):
+            match event.get("call"):
+                case {"response": {"id": response}}:
+                    return response
+    return message
+
+
+def _message_id(parent: dict[str, Any]) -> object:
+    match parent.get("output"):
+        case {"choices": [{"message": {"id": message}}, *_]}:
+            return message
+    return None
 
 
 def _orders(entry: dict[str, Any], texts: Iterator[str]) -> frozenset[str]:

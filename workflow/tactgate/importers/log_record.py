@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from tactgate.answers.finish import is_finished
 from tactgate.base import values
@@ -52,6 +52,14 @@ class Sample:
     confidence: Confidence = Confidence()
     tokens: int | None = None
     fault: str | None = None  # why the log's entry for it could not be read
+    interrupted: bool = False  # the server broke it off, so another request may take its place
+
+
+class ResponseKey(NamedTuple):
+    """What a response shares with a copy of it that a cache serves. See `cache_hits`."""
+
+    id: str
+    content: int
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,10 @@ class Record:
     group: str | None = None
     # Tells apart the records that one file may rightly hold for one id.
     epoch: int = 1
-    # The service's own id for the response, which tells a second equal response from a copy.
+    # The log's own id for this entry, which tells a second equal response from a repeated line.
     receipt: object = None
+    key: ResponseKey | None = None
+    is_error: bool = False  # the service reported an error, which may stand for a cut-off sample
     # The question as a person would read it.
     asked: str | None = None
     model: str | None = None

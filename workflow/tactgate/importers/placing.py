@@ -3,14 +3,16 @@
 import hashlib
 import json
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tactgate.answers.completion import Regex
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.limits import MAX_ID_CHARS
 from tactgate.base.values import text
+from tactgate.importers.cache_hits import CacheDetector
 from tactgate.importers.log_record import Record, sample
 
 PLACEHOLDERS = ("task", "file", "folder", "n")
@@ -57,6 +59,9 @@ class Items:
         self._prefix, self._id_pattern, self._merge = prefix, id_pattern, merge
         self._models: dict[int, str | None] = {}
         self._requests: dict[tuple[str, str], _Request] = {}
+        self._cut_off: list[tuple[Item, Record, int]] = []
+        self._detectors: dict[str | None, CacheDetector] = defaultdict(CacheDetector)
+        self._first_copies: dict[str | None, str] = {}
 
     def place(
         self, records: Iterable[Record], path: Path, number: int
@@ -84,23 +89,45 @@ class Items:
                 request.receipts += (content,)
             if record.failed:
                 request.failures += 1
-            else:
-                request.answered = True
-                self._models[number] = record.model
-                yield item, record
+                continue
+            request.answered = True
+            if record.is_error:
+                self._cut_off.append((item, record, number))
+                continue
+            self._models[number] = record.model
+            if self._detectors[record.model].add(item.id, record.key):
+                self._first_copies.setdefault(record.model, record.where)
+            yield item, record
+
+    def check_for_cache(self) -> None:
+        """Refuse logs in which a cache served a response again. Call it after the last file."""
+        for model, where in self._first_copies.items():
+            if self._detectors[model].found_cache(finished=True):
+                raise InputError(
+                    f"{where}: this response has the id and the text of an earlier one, so a "
+                    "cache served it again. Copies are no samples, and their agreement would "
+                    "pass for certainty. Sample again with the cache off."
+                )
 
     def failures(self) -> Iterator[tuple[Item, Record]]:
-        """One failed sample for each request that no file answers. Call it after the last file."""
+        """Yield the samples that errors stand for. Call it after the last file.
+
+        Those are the replies that were cut off, and one failure for each unanswered request.
+        """
+        for item, record, file in self._cut_off:
+            yield item, replace(record, model=self._model_of(file))
         for request in self._requests.values():
             if request.answered:
                 self.retried += request.failures
             else:
                 self.retried += request.failures - 1
-                # A failure names no model. An error file goes with the output file before it.
-                file = max((n for n in self._models if n <= request.file), default=None)
-                model = self._models.get(file or min(self._models, default=0))
-                failed = [sample(None, "error")]
+                failed, model = [sample(None, "error")], self._model_of(request.file)
                 yield request.item, Record(request.where, request.item.id, failed, model=model)
+
+    def _model_of(self, file: int) -> str | None:
+        """An error names no model. An error file goes with the output file before it."""
+        before = max((n for n in self._models if n <= file), default=None)
+        return self._models.get(before or min(self._models, default=0))
 
     def _item(self, record: Record, prefix: str) -> Item:
         unprefixed = self._unprefixed(record.id)

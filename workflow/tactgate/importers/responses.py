@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from tactgate.answers.finish import ends_in_call, was_interrupted
 from tactgate.base.errors import InputError, few
 from tactgate.importers.log_record import (
     Sample,
@@ -18,6 +19,7 @@ from tactgate.importers.log_record import (
     sample,
     tolerantly,
 )
+from tactgate.importers.tool_calls import forced_record
 
 
 def read_response(body: dict[str, Any]) -> list[Sample]:
@@ -55,11 +57,12 @@ def usage(body: dict[str, Any]) -> tuple[int, int]:
 
 def _choice(choice: dict[str, Any]) -> Sample:
     """A choice from /v1/chat/completions or /v1/completions."""
-    status = ending(get(choice, "finish_reason", str))
+    reason = get(choice, "finish_reason", str) or ""
+    status = ending(reason)
     logprobs = get(choice, "logprobs", dict) or {}
     tokens, bare = objects(logprobs, "content"), get(logprobs, "token_logprobs", list) or []
     scores = from_tokens(tokens) if tokens else from_logprobs(bare)
-    if "message" not in choice and "text" not in choice:
+    if status == "ok" and "message" not in choice and "text" not in choice:
         raise InputError(f"a choice has neither `message` nor `text`, only {few(choice, 8)}")
     message = get(choice, "message", dict)
     if message is None:
@@ -67,11 +70,21 @@ def _choice(choice: dict[str, Any]) -> Sample:
     elif refusal := get(message, "refusal", str):
         return sample(refusal, "refusal")
     else:
-        text = message_text(message)
+        text, arguments = message_text(message), _arguments(message)
         # Some servers say `stop` after a call, too.
-        if status == "ok" and (message.get("tool_calls") or message.get("function_call")):
-            status = "truncated"
-    return sample(text, status, scores, len(tokens or bare) or None)
+        if arguments and (status == "ok" or ends_in_call(reason)):
+            record = forced_record(text, arguments)
+            text, status = (record, "ok") if record else (text, "truncated")
+    found = sample(text, status, scores, len(tokens or bare) or None)
+    return replace(found, interrupted=True) if was_interrupted(reason) else found
+
+
+def _arguments(message: dict[str, Any]) -> list[object]:
+    """Return the arguments of each tool call in a chat message."""
+    calls = [get(call, "function", dict) or {} for call in objects(message, "tool_calls")]
+    if not calls and (older := get(message, "function_call", dict)):
+        calls = [older]
+    return [call.get("arguments") for call in calls]
 
 
 def _output(body: dict[str, Any]) -> Sample:
@@ -81,14 +94,17 @@ def _output(body: dict[str, Any]) -> Sample:
     parts = [part for message in replies for part in objects(message, "content")]
     if refusal := joined(parts, "refusal", "refusal"):
         return sample(refusal, "refusal")
+    text = joined(parts, "output_text", "text")
     status: Status = "error"
     if body.get("status") == "incomplete":
         details = get(body, "incomplete_details", dict) or {}
         status = "refusal" if details.get("reason") == "content_filter" else "truncated"
     elif body.get("status") in ("completed", None):
-        status = "truncated" if _awaits_a_tool(output) else "ok"
+        calls = [entry.get("arguments") for entry in output if entry.get("call_id")]
+        record = forced_record(text, calls)
+        text, status = record or text, "ok" if record or not _awaits_a_tool(output) else "truncated"
     tokens = [token for part in parts for token in objects(part, "logprobs")]
-    return sample(joined(parts, "output_text", "text"), status, from_tokens(tokens))
+    return sample(text, status, from_tokens(tokens))
 
 
 def _awaits_a_tool(output: list[dict[str, Any]]) -> bool:
