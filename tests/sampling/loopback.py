@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -71,6 +72,29 @@ def gemini(request, number):
     if "n" in request:
         return 400, [refuse(400, "Only one candidate can be specified")[1]]
     return ok(choice(f"Reply {number}. The answer is 4."), total_tokens=40)
+
+
+def with_ids(script, make_id=lambda number: f"chatcmpl-{uuid.uuid4()}"):
+    """The same server, giving each response an id."""
+
+    def identified(request, number):
+        status, body, *headers = script(request, number)
+        return status, body | {"id": make_id(number)}, *headers
+
+    return identified
+
+
+def behind_cache(script, misses=0):
+    """A proxy that serves an equal request again, except for the first few, which come together."""
+    stored = {}
+
+    def cached(request, number):
+        key = json.dumps(request)
+        if key not in stored or number <= misses:
+            stored[key] = script(request, number)
+        return stored[key]
+
+    return cached
 
 
 class Server(ThreadingHTTPServer):

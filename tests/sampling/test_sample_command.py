@@ -17,10 +17,10 @@ import loopback
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from loopback import choice, ok, refuse, vllm
+from loopback import behind_cache, choice, ok, refuse, vllm, with_ids
 
 from tactgate.cli.main import main
-from tactgate.sampling import collector
+from tactgate.sampling import collector, series_guard
 from tactgate.sampling.store import open_store
 
 KEY = "sk-made-up-0123456789"
@@ -421,3 +421,228 @@ def test_kills_at_seeded_moments(server, sample, ending, lost):
     sample()
     assert len(set(column("text"))) == len(column("text")) == 120
     assert len(server.requests) <= 120 + kills * lost
+
+
+def stored_responses():
+    with closing(sqlite3.connect("out/samples.sqlite")) as db:
+        return db.execute("SELECT count(*) FROM responses").fetchone()[0]
+
+
+def about(number, reply):
+    """A server that gives this reply to the first request for one question."""
+    waiting = [reply]
+    return lambda request, at: (
+        waiting.pop() if waiting and str(number) in asked(request) else vllm(request, at)
+    )
+
+
+@pytest.mark.parametrize("message", [{}, {"message": None}, {"message": {"role": "assistant"}}])
+def test_a_filtered_reply_is_one_refusal(server, sample, message):
+    filtered = {"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT", **message}
+    server.script = about(2, ok(filtered))
+    sample()
+    sample()
+    assert (len(server.requests), Counter(column("status"))) == (12, {"ok": 11, "refusal": 1})
+
+
+TOO_LONG = "Could not finish the message because max_tokens or model output limit was reached."
+GROQ = refuse(400, "No JSON", code="json_validate_failed", failed_generation='{"a":')
+
+
+@pytest.mark.parametrize("question", [0, 2])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        GROQ,
+        refuse(400, TOO_LONG),
+        refuse(400, "Provider returned error", metadata={"raw": json.dumps(GROQ[1])}),
+    ],
+)
+def test_an_error_for_a_cut_off_reply_is_one_sample(server, sample, reply, question):
+    server.script = about(question, reply)
+    assert "Note" not in sample("--max-total-tokens", 1000)
+    sample()
+    assert (len(server.requests), Counter(column("status"))) == (12, {"ok": 11, "truncated": 1})
+
+
+def test_n_is_given_up_where_one_cut_off_reply_fails_its_request(server, sample):
+    server.script = about(0, GROQ)
+    assert "for one cut-off reply" in sample("--n", 3)
+    assert column("status") == ["truncated"] + ["ok"] * 11
+    assert not any("n" in request for request in server.requests[1:])
+
+
+def test_a_reply_that_the_server_broke_off_is_filled_later(server, sample):
+    broken = ok(choice("So", reason="insufficient_system_resource"))
+    server.script = lambda request, at: broken if "2" in asked(request) else vllm(request, at)
+    assert "3 samples failed" in sample()
+    server.script = vllm
+    sample()
+    assert column("status") == ["ok"] * 12
+
+
+def test_one_broken_choice_is_asked_again_with_its_own_seed(server, sample):
+    broken = choice("So", 1, reason="insufficient_system_resource")
+    server.script = about(0, ok(choice("a", 0), broken, choice("c", 2)))
+    sample("--n", 3, "--seed", 0, "--concurrency", 1)
+    assert (column("text")[:3:2], set(column("status"))) == (["a", "c"], {"ok"})
+    assert server.requests[1]["seed"] == server.requests[0]["seed"] + 1
+    assert [request.get("n") for request in server.requests] == [3, None, 3, 3, 3]
+
+
+@pytest.mark.parametrize("wrap", [str, lambda cause: json.dumps({"error": {"message": cause}})])
+def test_a_gateways_error_gives_the_cause_behind_it(server, sample, wrap):
+    def failing(cause):
+        return refuse(400, "Provider returned error", code=400, metadata={"raw": wrap(cause)})
+
+    server.script = lambda request, number: failing("Bad schema")
+    assert "Provider returned error: Bad schema" in sample(code=2)
+    server.script = lambda request, number: (
+        failing("logprobs are not supported") if "logprobs" in request else vllm(request, number)
+    )
+    assert "refuses `logprobs`" in sample()
+
+
+@pytest.mark.parametrize("cause", ["Too long", "Too long to give logprobs for this seed"])
+def test_a_rejected_first_question_changes_nothing_for_the_rest(server, sample, cause):
+    bad = refuse(400, cause)
+    server.script = lambda request, number: bad if "0" in asked(request) else vllm(request, number)
+    said = sample("--n", 3, "--seed", 0)
+    assert "3 samples failed" in said and said.count("Note") == 1
+    rest = [request for request in server.requests if "0" not in asked(request)]
+    assert [(r["n"], r["logprobs"], "seed" in r) for r in rest] == [(3, True, True)] * 3
+
+
+@pytest.mark.parametrize("reason", ["tool_calls", "stop"])
+def test_a_forced_tool_call_is_the_record(server, sample, reason):
+    def calling(request, number):
+        call = {"function": {"name": "save", "arguments": f'{{"total": {number}}}'}}
+        return ok(choice(None, reason=reason, tool_calls=[call]))
+
+    Path("q.csv").write_text("item_id,question,total\n1,Read it.,7\n")
+    tool = {"function": {"name": "save", "parameters": {"properties": {"total": {}}}}}
+    server.script = calling
+    sample("--extra-body", json.dumps({"tools": [tool]}), "--concurrency", 1)
+    assert column("text") == [f'{{"total": {number}}}' for number in (1, 2, 3)]
+    assert set(column("status")) == {"ok"}
+    assert json.loads(pq.read_table("out/gold.parquet")["gold"][0].as_py()) == {"total": "7"}
+
+
+@pytest.mark.parametrize(
+    "typed", ["{contxt}", "{passage}", "{{contxt}}", "{ context }", "{context!r}", "{My Notes}"]
+)
+def test_a_name_that_no_column_fills_is_caught(server, sample, typed):
+    Path("q.csv").write_text("item_id,question,context,my notes\n1,Why?,Because.,None\n")
+    said = sample("--prompt", typed + r"\n{question}", code=2)
+    assert "q.csv: no column fills" in said and "'context', 'my_notes'" in said
+    assert "no column fills" in sample("--system", r"Read:\n" + typed, code=2)
+    assert not server.requests
+
+
+def test_braces_that_are_meant_are_sent_as_typed(server, sample):
+    rest = r' \frac{\sqrt{a}}{b} x^{n} \text{m} {"a": {"b": 1}} {1, 2} {your answer} {letter}'
+    assert "--literal letter" in sample("--prompt", "{question}" + rest, code=2)
+    sample("--prompt", "{question}" + rest, "--literal", "letter")
+    assert asked(server.requests[0]) == "What is 0?" + rest
+
+
+def reporting(model):
+    return lambda request, number: (200, vllm(request, number)[1] | {"model": model(number)})
+
+
+def test_another_model_does_not_join_a_series(server, sample):
+    server.script = reporting(lambda number: "m-may" if number < 6 else "m-june")
+    said = sample("--concurrency", 1, code=2)
+    assert "reports the model 'm-june'" in said and "came from 'm-may'" in said
+    assert "came from 'm-may'" in sample(code=2)
+    assert (len(column("text")), stored_responses()) == (5, 7)
+    sample("--name", "june")
+    assert Counter(column("model")) == {"m": 5, "june": 12}
+    sample("--allow-model-change")
+    assert Counter(column("model")) == {"m": 12, "june": 12}
+
+
+def test_a_resume_leaves_a_config_without_the_reported_model_as_it_is(server, sample):
+    sample()
+    config = Path("out/config.yaml")
+    settings = yaml.safe_load(config.read_text())
+    assert settings["sampling"]["m"].pop("reported_model") == "m"
+    config.write_text(before := yaml.safe_dump(settings))
+    sample("--samples", 4)
+    assert config.read_text() == before
+
+
+@pytest.mark.parametrize("concurrency", [1, 8])
+@pytest.mark.parametrize("ids", [(), ["chatcmpl-{}".format]], ids=["random", "counted"])
+def test_a_cache_stops_the_run_and_its_copies_are_no_samples(server, sample, ids, concurrency):
+    questions(30)
+    fresh = with_ids(vllm, *ids)
+    server.script = behind_cache(fresh, misses=concurrency)
+    options = "--samples", 4, "--concurrency", concurrency
+    for _ in range(2):
+        assert "a cache is answering" in sample(*options, code=2)
+        assert len(set(column("text"))) == len(column("text"))
+    assert len(server.requests) < 80
+    sample(*options, "--seed", 0)
+    assert len(set(column("text"))) == len(column("text")) == 120
+
+
+def test_a_cache_is_seen_with_one_question(server, sample):
+    questions(1)
+    server.script = behind_cache(with_ids(vllm))
+    assert "a cache is answering" in sample(code=2)
+    assert len(column("text")) == 1
+
+
+@pytest.mark.parametrize("recalled", [2, 256])
+def test_a_cache_cannot_serve_an_earlier_runs_reply(server, sample, monkeypatch, recalled):
+    monkeypatch.setattr(series_guard, "_RECALLED", recalled)
+    server.script = behind_cache(with_ids(vllm))
+    sample("--samples", 1, "--concurrency", 1)
+    assert "a cache is answering" in sample("--samples", 2, "--concurrency", 1, code=2)
+    assert (len(server.requests), len(column("text"))) == (5, 4)
+
+
+def test_copies_in_a_finished_store_are_found(server, sample, monkeypatch):
+    server.script = behind_cache(with_ids(vllm))
+    with monkeypatch.context() as unguarded:
+        unguarded.setattr(series_guard.CacheDetector, "found_cache", lambda *_: False)
+        sample("--concurrency", 1)
+    assert "a cache is answering" in sample(code=2)
+    assert (len(server.requests), len(column("text")), stored_responses()) == (12, 4, 12)
+
+
+@pytest.mark.parametrize(
+    "make_id",
+    [
+        lambda number: None,
+        lambda number: "",
+        lambda number: "chatcmpl-1",
+        lambda number: "chatcmpl-Qx7Lm2Vb9Tn4Rz8Kc5Wd",
+        lambda number: f"chatcmpl-{1_800_000_000 + number // 5}",
+        lambda number: f"chatcmpl-{random.Random(number).randrange(999)}",
+        lambda number: f"chatcmpl-{random.Random(number).getrandbits(128):x}",
+    ],
+    ids=["absent", "empty", "constant", "long constant", "the time", "under 999", "unique"],
+)
+def test_short_equal_replies_are_no_cache_whatever_their_ids(server, sample, make_id):
+    def sure(request, number):
+        return ok(choice("yes" if "1" in asked(request) else "no", logprobs=[-0.001]))
+
+    questions(12)
+    server.script = with_ids(sure, make_id)
+    sample("--samples", 4, "--concurrency", 1)
+    sample("--samples", 8)
+    assert len(server.requests) == len(column("text")) == 96
+
+
+def test_without_ids_long_prose_shows_a_cache_and_equal_records_do_not(server, sample):
+    def writing(form):
+        return behind_cache(lambda request, at: ok(choice(form % (at, "word " * 50))), misses=8)
+
+    questions(20)
+    server.script = writing("Reply %d: %s")
+    assert "long replies are identical" in sample("--samples", 4, "--concurrency", 1, code=2)
+    server.requests.clear()
+    server.script = writing('{"n": %d, "text": "%s"}')
+    sample("--samples", 4, "--name", "records")

@@ -142,3 +142,60 @@ def test_format_1_policies(server, tmp_path, capsys):
     assert "uses 'confidence_other'" in capsys.readouterr().err
     assert sample(server, tmp_path / "a", [1], "--policy", frozen("majority-exact-budget")) == 0
     assert json.loads((tmp_path / "a/apply.json").read_text())["items"] == 1
+
+
+def test_a_second_batch_does_not_replace_the_first(server, study, tmp_path, capsys):
+    live, policy = tmp_path / "live", ("--policy", study / "early")
+    assert sample(server, live, [1000, 1001], *policy) == 0
+    first = {path.name: path.read_bytes() for path in live.iterdir() if path.suffix != ".sqlite"}
+    fitted(study, "budget", gate={"max_review": 0.2}, stopping={})
+    for items, options in (
+        ([1002], policy),
+        ([1000], policy),
+        ([1000, 1001, 1002], policy),
+        ([1000, 1001], ("--policy", study / "budget")),
+    ):
+        assert sample(server, live, items, *options) == 2
+        assert "holds another batch" in capsys.readouterr().err
+        assert not server.requests
+    assert sample(server, live, [1000, 1001], *policy) == 0
+    assert first == {name: (live / name).read_bytes() for name in first}
+    assert sample(server, live, [1002], *policy, "--force") == 0
+    assert list(pd.read_parquet(live / "decisions.parquet").item_id) == ["q1002"]
+
+
+def test_nothing_is_decided_on_a_caches_copies(server, study, tmp_path, capsys, monkeypatch):
+    fresh = loopback.with_ids(loopback.vllm)
+    cached = loopback.behind_cache(fresh, misses=8)
+    # This cache leaves the seed out of its key.
+    monkeypatch.setattr(server, "script", lambda request, at: cached(request | {"seed": 0}, at))
+    live = tmp_path / "live"
+    assert sample(server, live, range(1000, 1030), "--policy", study / "early") == 2
+    assert "a cache is answering" in capsys.readouterr().err
+    assert not (live / "decisions.parquet").exists()
+
+
+def test_a_server_with_another_model_than_devs_is_stopped(
+    server, study, tmp_path, capsys, monkeypatch
+):
+    def newer(request, number):
+        return 200, simulated(request, number)[1] | {"model": "m2"}
+
+    monkeypatch.setattr(server, "script", newer)
+    live, policy = tmp_path / "live", ("--policy", study / "early")
+    assert sample(server, live, range(1000, 1005), *policy) == 2
+    assert "reports the model 'm2'" in capsys.readouterr().err
+    assert len(server.requests) == 1
+    assert sample(server, live, range(1000, 1005), *policy, "--allow-model-change") == 0
+
+
+def test_where_a_router_picked_devs_models_the_command_names_one(server, study, tmp_path):
+    traces = pd.read_parquet(study / "trajectories.parquet")
+    traces["model"] = ["abc"[int(item[1:]) % 3] for item in traces.item_id]
+    policy = tactgate.fit(traces, study / "gold.parquet", stopping={"keep": 0.9}).policy
+    live, options = tmp_path / "live", ("--policy", policy.save(tmp_path / "frozen"))
+    assert sample(server, live, range(1000, 1010), *options, models=["d"]) == 2
+    assert sample(server, live, range(1000, 1010), *options, models=["b"]) == 0
+    decided = pd.read_parquet(live / "decisions.parquet")
+    assert len(server.requests) == decided.samples_used.sum() < 10 * K
+    assert not decided.reason_code.isin(["unsettled", "model_unknown"]).any()

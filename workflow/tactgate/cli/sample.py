@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     many("--api-key-env", metavar="VARIABLE", help=key)
     add("--policy", type=Path, metavar="FROZEN", help="draw only until it is settled, and decide")
     add("--sha256", help="the policy's hash to insist on (default: the .sha256 beside it)")
-    add("--force", action="store_true", help="replace files that this command did not write")
+    add("--force", action="store_true", help="replace another batch, or files of other origin")
 
     group = parser.add_argument_group("prompt: {question} and other {columns} are filled in")
     add = group.add_mutually_exclusive_group().add_argument
@@ -54,6 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prompt-file", type=Path, metavar="FILE", help="the same, from a file")
     add("--messages", type=Path, metavar="FILE", help="a JSON or YAML list of role and content")
     group.add_argument("--system", metavar="TEXT", help="a system message to put first")
+    literal = "a {NAME} that no column fills, to be sent as typed; may be repeated"
+    group.add_argument("--literal", action="append", default=[], metavar="NAME", help=literal)
 
     add = parser.add_argument_group("settings: the server's own, unless given").add_argument
     add("--temperature", type=_number(float, 0), metavar="T")
@@ -66,6 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-logprobs", action="store_true", help="do not ask for them")
     add("--seed", type=int, help="each sample gets a seed of its own, made from this one")
     add("--allow-identical", action="store_true", help="go on though samples are all the same")
+    add("--allow-model-change", action="store_true", help="go on though the model's name changes")
 
     add = parser.add_argument_group("pace and cost").add_argument
     add("--dry-run", action="store_true", help="count the requests, and send none")
@@ -97,6 +101,7 @@ def run(args: argparse.Namespace) -> int:
         policy = Policy.load(args.policy, args.sha256)
         order = for_policy(order, policy)
         check_folder(order.output, order.force)
+        order = replace(order, decided=None if order.force else _decided(order.output, policy))
     receipt = fulfil(order, args.dry_run)
     if args.dry_run:
         print(describe_plan(order, receipt))
@@ -113,17 +118,30 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _decided(folder: Path, policy: "Policy") -> frozenset[str] | None:
+    """Return the items of the batch that a folder holds, if any. Another policy's is refused."""
+    from tactgate.monitoring.batches import SUMMARY, Batch
+
+    if not (folder / SUMMARY).exists():
+        return None
+    batch = Batch.read(folder)
+    if batch.summary.policy_sha256 != policy.sha256:
+        raise InputError(
+            f"{folder} holds another batch, which a different policy decided. Give each batch a "
+            "folder of its own, or pass --force to replace it"
+        )
+    return frozenset(batch.decisions("item_id")["item_id"].to_pylist())
+
+
 def _decide(policy: "Policy", order: "Order") -> str:
     from tactgate.importers.starter import TRAJECTORIES
-    from tactgate.monitoring.apply import apply_policy, check_folder
+    from tactgate.monitoring.apply import apply_policy
     from tactgate.monitoring.wording import batch_rows
     from tactgate.pipeline.closing import format_rows
 
-    # A run that goes on replaces its own batch, unless a reviewer has written in it meanwhile.
     folder = order.output
-    check_folder(folder, order.force)
     traces = str(folder / TRAJECTORIES)
-    summary = apply_policy(policy, traces, {"text": "text"}, folder, force=True)
+    summary = apply_policy(policy, traces, {"text": "text"}, folder, order.force)
     return "\n".join(format_rows(batch_rows(summary, policy.document["vote"], folder)))
 
 
@@ -141,7 +159,11 @@ def _order(args: argparse.Namespace) -> "Order":
     if args.pattern is not None:
         compiled(args.pattern, "--pattern")
     limits = Limits(
-        args.concurrency, args.max_requests, args.max_total_tokens, args.allow_identical
+        args.concurrency,
+        args.max_requests,
+        args.max_total_tokens,
+        args.allow_identical,
+        args.allow_model_change,
     )
     answers = {name: value for name in ("kind", "pattern") if (value := getattr(args, name))}
     return Order(
@@ -154,6 +176,7 @@ def _order(args: argparse.Namespace) -> "Order":
         args.seed,
         answers,
         args.force,
+        frozenset(args.literal),
     )
 
 

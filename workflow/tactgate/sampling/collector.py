@@ -6,14 +6,14 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tactgate.base.errors import InputError
 from tactgate.importers.log_record import Sample
 from tactgate.sampling.dialect import Dialect
-from tactgate.sampling.endpoint import Failure, Reply, Trouble
-from tactgate.sampling.independence import vary
+from tactgate.sampling.endpoint import Failure, Trouble
 from tactgate.sampling.order import Order, Supplier
 from tactgate.sampling.questions import Question
+from tactgate.sampling.reply import Reply
 from tactgate.sampling.run_state import Run
+from tactgate.sampling.series_guard import SeriesGuard
 from tactgate.sampling.store import Store
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 300
@@ -49,7 +49,8 @@ class Collector:
         self._successes = self._streak = 0
         self._paused_until = self._next_turn = 0.0
         self._gap = LONGEST_GAP
-        self._varied = run.limits.allow_identical or vary(store.repeats(self._name))
+        self._answered = False  # whether a response with choices has come
+        self.guard = SeriesGuard(supplier, store, run)
         self.failed_before = store.failed_runs(self._name)
 
     async def draw(self, question: Question, start: int, count: int) -> tuple[list[Sample], bool]:
@@ -57,6 +58,7 @@ class Collector:
         slots = range(start, min(start + count, self._most))
         found = self._store.samples(self._name, question.id, slots)
         if empty := [slot for slot in slots if slot not in found]:
+            self.guard.recall(question.id)
             rejected: list[Failure] = []
             runs = requests_for(empty, self._dialect.n)
             filled = await asyncio.gather(*(self._fill(question, run, rejected) for run in runs))
@@ -72,7 +74,7 @@ class Collector:
                 try:
                     if not (filled := await self._request(question, slots)):
                         return False
-                    slots = slots[filled:]
+                    slots = [slot for slot in slots if slot not in filled]
                 except Failure as failure:
                     self._count_failure(question, failure)
                     rejected += [failure] * (failure.trouble is Trouble.REJECTED)
@@ -82,21 +84,23 @@ class Collector:
                 self._give_up(question, slots, rejected[0])
         return True
 
-    async def _request(self, question: Question, slots: list[int]) -> int:
-        """Ask until there is a reply, and say how many slots it filled; 0 if the run stops."""
+    async def _request(self, question: Question, slots: list[int]) -> list[int]:
+        """Ask until there is a reply, and return the slots it filled, or none if the run stops."""
         prompt = self._dialect.recipe.prompt(question.fields)
         tries, successes = 0, self._successes
+        trial: Dialect | None = None
         self._next_turn = max(time.monotonic(), self._next_turn + self._gap)
         again = self._next_turn // BEAT * BEAT
         while await self._run.may_send(partial(self._not_before, again)):
-            asked = slots[: self._dialect.n]
-            request = self._dialect.request(prompt, question.id, asked[0], len(asked))
+            dialect = trial or self._dialect
+            asked = next(requests_for(slots, dialect.n))
+            request = dialect.request(prompt, question.id, asked[0], len(asked))
             sent = time.monotonic()
             try:
                 reply = await self._endpoint.ask(request)
             except Failure as failure:
-                if not self._successes and (note := self._dialect.give_way(failure)):
-                    self._run.notes.append(note)
+                if not self._successes and (simpler := dialect.give_way(failure)):
+                    trial = simpler
                     continue
                 others_succeed, successes = self._successes > successes, self._successes
                 # A rate limit that lets others through is only a queue.
@@ -104,11 +108,17 @@ class Collector:
                 again = time.monotonic() + self._wait_after(failure, tries, others_succeed)
                 continue
             self._gap = min(self._gap, (time.monotonic() - sent) / self._run.limits.concurrency)
-            filled = dict(zip(asked, reply.samples, strict=False))
+            self._dialect = trial or self._dialect
+            self._count_success(reply, len(asked))
+            # A response of another model was paid for, so it is stored, but it fills no slot.
+            offered = zip(asked, reply.samples if self.guard.admits(reply) else [], strict=False)
+            filled = {slot: sample for slot, sample in offered if not sample.interrupted}
             self._store.add(self._name, question, prompt, filled, reply.body)
-            self._count_success(reply, len(asked), len(filled))
-            return len(filled)
-        return 0
+            if filled:
+                self._run.samples += len(filled)
+                self.guard.check(question.id, reply)
+            return list(filled)
+        return []
 
     def _not_before(self, again: float) -> float:
         return max(again, self._paused_until)
@@ -128,26 +138,28 @@ class Collector:
             self._paused_until = max(self._paused_until, time.monotonic() + failure.wait)
         return FIRST_WAIT * 2 ** (tries - 1) * random.uniform(1, 1.25)
 
-    def _count_success(self, reply: Reply, asked: int, got: int) -> None:
+    def _count_success(self, reply: Reply, asked: int) -> None:
         run = self._run
-        run.samples += got
-        run.tokens += reply.tokens
         if not self._successes:
-            run.notes += self._first_impressions(reply)
-            for _ in range(self._run.limits.concurrency - 1):
+            for _ in range(run.limits.concurrency - 1):
                 self._turns.release()
         self._successes, self._streak = self._successes + 1, 0
-        if got < asked and self._dialect.n > 1:
-            self._dialect.n = 1
-            run.notes.append("the server ignores `n`, so each sample is a request.")
-        if self._run.limits.max_total_tokens is not None and not run.tokens:
-            self._run.fail("the server reports no token counts, so cap the run with --max-requests")
-        try:
-            # The check reads every stored sample, so in a long run it grows rarer.
-            if self._successes < 128 or self._successes.bit_count() == 1:
-                self._varied = self._varied or vary(self._store.repeats(self._name))
-        except InputError as error:
-            self._run.fail(str(error))
+        if len(reply.samples) < asked and self._dialect.n > 1:
+            # If one cut-off sample fails its whole request, only short replies get through.
+            cause = "fails a request for one cut-off reply" if reply.is_error else "ignores `n`"
+            note = f"the server {cause}, so each sample is a request."
+            self._dialect = self._dialect.changed(note, n=1)
+        run.notes += [note for note in self._dialect.notes if note not in run.notes]
+        if reply.is_error:
+            # An error counts no tokens, but a reply that was cut off may have used its whole limit.
+            run.tokens += self._dialect.recipe.token_limit()
+            return
+        run.tokens += reply.tokens
+        if not self._answered:
+            self._answered = True
+            run.notes += self._first_impressions(reply)
+        if run.limits.max_total_tokens is not None and not run.tokens:
+            run.fail("the server reports no token counts, so cap the run with --max-requests")
 
     def _first_impressions(self, reply: Reply) -> Iterator[str]:
         model = self._dialect.recipe.model

@@ -3,22 +3,23 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tactgate.sampling.endpoint import Failure, Trouble
 from tactgate.sampling.recipe import Recipe
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dialect:
-    """Starts as the user asked, and gives way where the first request is refused."""
+    """How requests are written for one server. `notes` say how that differs from what was asked."""
 
     recipe: Recipe
     n: int
     seed: int | None
     logprobs: bool
     renames_limit: bool = False
+    notes: tuple[str, ...] = ()
 
     def request(self, messages: object, item: str, slot: int, n: int) -> dict[str, Any]:
         request = {"model": self.recipe.model, "messages": messages, **self.recipe.body}
@@ -34,25 +35,29 @@ class Dialect:
             request["seed"] = int.from_bytes(drawn[:4]) // 4 + slot
         return request
 
-    def give_way(self, failure: Failure) -> str | None:
-        """Change what the failure seems to be about, and say so; None if nothing can change.
+    def give_way(self, failure: Failure) -> "Dialect | None":
+        """Return a dialect without what the failure seems to be about, or None if there is none.
 
-        Servers share no code for an unknown field, but they do name it.
+        Servers share no code for an unknown field, but they do name it. This is only a guess,
+        so a run adopts the new dialect only once a request in it has succeeded.
         """
         if failure.trouble is not Trouble.REJECTED:
             return None
         said = failure.cause.lower()
         if self.logprobs and "logprob" in said:
-            self.logprobs = False
-            return "the server refuses `logprobs`, so the samples have no confidence."
+            note = "the server refuses `logprobs`, so the samples have no confidence."
+            return self.changed(note, logprobs=False)
         if self.seed is not None and re.search(r"\bseed\b", said):
-            self.seed = None
-            return "the server refuses `seed`, so none is sent."
+            return self.changed("the server refuses `seed`, so none is sent.", seed=None)
         limited = "max_tokens" in self.recipe.body and not self.renames_limit
         if limited and "max_tokens" in said and "max_completion_tokens" in said:
-            self.renames_limit = True
-            return "the server takes the token limit as `max_completion_tokens`."
+            note = "the server takes the token limit as `max_completion_tokens`."
+            return self.changed(note, renames_limit=True)
         if self.n > 1:
-            self.n = 1
-            return f"trying one sample a request, without `n`, since {failure.cause}"
+            return self.changed(
+                f"each sample is a request, without `n`, since {failure.cause}", n=1
+            )
         return None
+
+    def changed(self, note: str, **fields: Any) -> "Dialect":
+        return replace(self, notes=(*self.notes, note), **fields)

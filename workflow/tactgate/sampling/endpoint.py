@@ -1,21 +1,17 @@
 """One request to a chat completions endpoint, and what its failure means for the run."""
 
-import json
 import os
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
-import msgspec
-
 from tactgate.base.errors import InputError
-from tactgate.importers.log_record import Sample, get, objects
-from tactgate.importers.responses import read_response, usage
+from tactgate.importers.api_errors import read_error
 from tactgate.sampling.address import Address
+from tactgate.sampling.reply import Reply, parse_body, read_reply
 
 DEFAULT_KEY = "OPENAI_API_KEY"
 NO_EXTRA = 'sampling needs an extra: pip install "tactgate[sample]"'
@@ -23,7 +19,7 @@ NO_EXTRA = 'sampling needs an extra: pip install "tactgate[sample]"'
 _SHORTEST_SECRET = 8
 _JSON = "application/json"
 _ABOUT_THE_KEY = re.compile("api.?key|authenticat|authoriz", re.IGNORECASE)
-_NO_QUOTA = ("insufficient_quota", "billing_hard_limit_reached", "billing_not_active")
+_NO_QUOTA = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
 
 
 class Trouble(Enum):
@@ -39,14 +35,6 @@ class Failure(Exception):
     trouble: Trouble
     cause: str
     wait: float | None = None
-
-
-@dataclass(frozen=True)
-class Reply:
-    samples: list[Sample]
-    tokens: int  # read and written; 0 if the server does not say
-    model: str | None
-    body: bytes
 
 
 class Endpoint:
@@ -99,6 +87,7 @@ class Endpoint:
     async def ask(self, request: dict[str, Any]) -> Reply:
         import openai
 
+        asked = request.get("n", 1)
         try:
             # As bytes: the client's own models cost more time than all the rest.
             raw = await self._client.post(
@@ -107,43 +96,39 @@ class Endpoint:
         except openai.APIStatusError as error:
             response = error.response
             wait = _retry_after(response.headers)
-            raise self._failure(response.status_code, self._hide(response.content), wait) from None
+            return self._reply(asked, response.status_code, self._hide(response.content), wait)
         except openai.APIError as error:
             cause = self._hide(str(error.__cause__ or error).encode()).decode()
             raise Failure(Trouble.UNREACHABLE, f"no reply from {self.host}: {cause}") from None
-        return self._reply(self._hide(raw))
+        return self._reply(asked, 200, self._hide(raw), None)
 
-    def _reply(self, raw: bytes) -> Reply:
-        body = _parsed(raw)
+    def _reply(self, asked: int, status: int, raw: bytes, wait: float | None) -> Reply:
+        """Read a response, or raise the failure that it stands for."""
         try:
-            if not objects(body, "choices"):
-                raise self._failure(200, raw, None)
-            if all(choice.get("finish_reason") in ("abort", "error") for choice in body["choices"]):
+            reply = read_reply(raw) if status in (200, 400) else None
+            if reply is None:
+                raise self._failure(status, raw, wait)
+            if all(sample.interrupted for sample in reply.samples[:asked]):
                 raise Failure(Trouble.FAULT, f"{self.host} gave up on the request part-way")
-            samples = read_response(body)
-            if all(sample.fault for sample in samples):
-                raise InputError(samples[0].fault)
-            read, written = usage(body)
-            written = max(written, sum(sample.tokens or 0 for sample in samples))
-            return Reply(samples, read + written, get(body, "model", str), raw)
+            if all(sample.fault for sample in reply.samples):
+                raise InputError(reply.samples[0].fault)
         except InputError as error:
             cause = f"{self.host} sent a response that cannot be read: {error}"
             raise Failure(Trouble.REJECTED, cause) from None
+        return reply
 
     def _failure(self, status: int, raw: bytes, wait: float | None) -> Failure:
-        body = _parsed(raw)
-        error = body.get("error") or body
-        error = error if isinstance(error, dict) else {"message": error}
-        said = " ".join(str(error.get("message") or raw.decode(errors="replace")).split())
+        error = read_error(parse_body(raw))
+        said = " ".join((error.message or raw.decode(errors="replace")).split())
         said = "".join(filter(str.isprintable, said[:400]))
         cause = f"{self.host} answered {status}{' with no choices' * (status == 200)}: {said}"
-        if status == 200 and isinstance(error.get("code"), int):
-            status = error["code"]  # a gateway passes on the failure of the server behind it
-        if status == 402 or error.get("code") in _NO_QUOTA or error.get("type") in _NO_QUOTA:
+        if status == 200 and error.status:
+            status = error.status  # a gateway passes on the failure of the server behind it
+        if status == 402 or error.codes & _NO_QUOTA:
             return Failure(Trouble.DENIED, f"the quota is exhausted. {cause}")
         # Some servers answer a request that has no key with 400 or 403.
         wants_key = not self._key and status in (400, 403) and _ABOUT_THE_KEY.search(said)
-        if status == 401 or error.get("code") == "invalid_api_key" or wants_key:
+        if status == 401 or "invalid_api_key" in error.codes or wants_key:
             state = f"the API key in {self._variable} was refused"
             state = state if self._key else "no API key was sent"
             advice = "Name the variable that holds this server's key with --api-key-env"
@@ -163,19 +148,6 @@ class Endpoint:
             for spelling in (self._key, self._key.replace("/", "\\/")):
                 raw = raw.replace(spelling.encode(), b"[key]")
         return raw
-
-
-def _parsed(raw: bytes) -> dict[str, Any]:
-    """The body's object, which Gemini puts in a list if it is an error; empty if there is none."""
-    body = None
-    with suppress(ValueError, RecursionError):
-        body = msgspec.json.decode(raw)
-    if body is None:
-        # Slower, but it takes -Infinity, and a reply that was cut inside a character.
-        with suppress(ValueError, RecursionError):
-            body = json.loads(raw.decode("utf-8-sig", errors="replace"))
-    body = body[0] if isinstance(body, list) and body else body
-    return body if isinstance(body, dict) else {}
 
 
 def _retry_after(headers: Any) -> float | None:

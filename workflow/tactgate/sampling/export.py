@@ -1,6 +1,6 @@
 """Write the study from the store. Of an existing config, only what sampling knows is rewritten."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from tactgate.importers.placing import Item
 from tactgate.importers.sample_table import Tally, write_trajectories
 from tactgate.importers.starter import CONFIG, GOLD, NO_GOLD, TRAJECTORIES, config_text, setting
 from tactgate.sampling.questions import Question
-from tactgate.sampling.store import STORE, Store
+from tactgate.sampling.recipe import REPORTED_MODEL, differences
+from tactgate.sampling.store import STORE, Series, Store
 
 
 def write_study(
@@ -24,13 +25,16 @@ def write_study(
     questions: Sequence[Question],
     gold: pa.Table | None,
     answers: dict[str, str],
+    reported: Mapping[str, str | None],
 ) -> tuple[Tally, list[str]]:
     series = store.series()
     try:
         before = (folder / CONFIG).read_text("utf-8-sig") if (folder / CONFIG).exists() else None
         text = before or config_text("sample", "auto", None, gold is not None)
         config = yaml.safe_load(text)
-        changes: dict[str, Any] = {"sampling": {s.name: s.settings for s in series}}
+        recorded = config.get("sampling") or {}
+        sampling = {s.name: _entry(s, recorded.get(s.name), reported.get(s.name)) for s in series}
+        changes: dict[str, Any] = {"sampling": sampling}
         changes["answers"] = (config.get("answers") or {}) | answers
     except (yaml.YAMLError, UnicodeError, AttributeError, TypeError):
         raise InputError(
@@ -51,6 +55,13 @@ def write_study(
         if text != before:
             (new / CONFIG).write_text(text, "utf-8")
     return tally, [TRAJECTORIES, *([] if gold is None else [GOLD]), *[CONFIG] * (text != before)]
+
+
+def _entry(series: Series, recorded: dict[str, Any] | None, reported: str | None) -> dict[str, Any]:
+    """Return a model's entry under `sampling`. A true one stays, as a policy's hash covers it."""
+    if recorded and not differences(recorded, series.settings):
+        return recorded
+    return series.settings | ({REPORTED_MODEL: reported} if reported else {})
 
 
 def _placed(store: Store, questions: Sequence[Question]) -> Iterator[tuple[Item, Record]]:

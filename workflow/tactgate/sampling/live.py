@@ -10,7 +10,7 @@ from tactgate.library.frozen import Policy
 from tactgate.policy.stopping import models_to_draw
 from tactgate.sampling.order import Draw, Order, Supplier
 from tactgate.sampling.questions import Question
-from tactgate.sampling.recipe import differences
+from tactgate.sampling.recipe import REPORTED_MODEL, differences
 from tactgate.sampling.store import FAILED
 
 
@@ -28,7 +28,14 @@ def for_policy(order: Order, policy: Policy) -> Order:
     usual = max(parts.guards.samples if parts.guards else 0, 1)
     most = parts.stopping.looks[-1].samples if parts.stopping else usual
     shares = Counter(models_to_draw(parts.features, 0, most))
-    expected = set(shares or parts.dev.sampling)
+    panel = parts.features.models
+    routed = panel.names if panel and panel.routed else []
+    expected = set(shares or routed or parts.dev.sampling)
+    if routed and (len(names) != 1 or names[0] not in routed):
+        raise InputError(
+            f"dev's items came each from one of {few(routed)}. Give one of them as --model, or as "
+            "--name where the server calls it something else."
+        )
     if len(names) != max(len(shares), 1) or (expected and not expected >= set(names)):
         raise InputError(
             f"the policy draws from {few(sorted(expected)) or 'one model'}, not {few(names)}. "
@@ -41,7 +48,8 @@ def for_policy(order: Order, policy: Policy) -> Order:
             samples = await draw(count, name)
             return [*map(_for_deciding, samples + [FAILED] * (count - len(samples)))]
 
-        await settle_async(policy, drawn, texts=True, group=question.group)
+        model = names[0] if routed else None
+        await settle_async(policy, drawn, texts=True, model=model, group=question.group)
 
     pattern = {"pattern": parts.answers.pattern} if parts.answers.pattern else {}
     return replace(
@@ -60,7 +68,8 @@ def _as_on_dev(supplier: Supplier, policy: Policy, usual: int) -> Supplier:
             f"the policy was fitted on other samples of {supplier.name!r}, and its figures would "
             f"not hold: {changes}."
         )
-    return replace(supplier, samples=supplier.samples or usual)
+    reported = known.get(REPORTED_MODEL) if known else None
+    return replace(supplier, samples=supplier.samples or usual, reported_model=reported)
 
 
 def _for_deciding(sample: Sample) -> tuple[str | None, dict[str, float | None]]:

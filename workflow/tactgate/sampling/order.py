@@ -21,6 +21,7 @@ class Supplier:
     recipe: Recipe
     endpoint: Endpoint
     samples: int  # for each item, at most
+    reported_model: str | None = None  # what the server must call it, as it did on a policy's dev
 
 
 @dataclass(frozen=True)
@@ -34,5 +35,7 @@ class Order:
     seed: int | None
     answers: dict[str, str]  # the settings of that section of the config that the command names
     force: bool
+    literals: frozenset[str] = frozenset()  # names in braces that are to be sent as typed
     early: Plan | None = None  # stops an item early; without it, each gets all its samples
     usual: int = 0  # the samples that an item had on dev, against which the saving is counted
+    decided: frozenset[str] | None = None  # the items of a batch in the folder that must be kept

@@ -1,6 +1,7 @@
 """Read the questions. A column that may hold gold never becomes part of a prompt."""
 
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,7 @@ class Question:
 
 
 def read_questions(
-    path: Path, renames: Mapping[str, str], recipe: Recipe
+    path: Path, renames: Mapping[str, str], recipe: Recipe, literals: Collection[str] = ()
 ) -> tuple[list[Question], pa.Table | None]:
     """The questions, and their gold if there is any. A row may repeat for each accepted answer."""
     gold_name = fold_name(renames.get("gold", "gold"))
@@ -52,7 +53,7 @@ def read_questions(
 
     questions: dict[str, Question] = {}
     with naming(path):
-        rows = 0
+        rows, filled = 0, set[str]()
         for batch in read_batches(path, choose):
             for ours in ("item_id", "question", *renames.keys() - {"gold"}):
                 if ours not in batch.columns:
@@ -65,18 +66,34 @@ def read_questions(
                         f"the prompt's {{{name}}} would send the column {theirs!r}, and gold is "
                         "never sent. If it is not gold, give the column another name."
                     )
+            filled |= sent.keys()
             for question in _questions(identified(batch, renames, rows), sent):
                 if questions.setdefault(question.id, question) != question:
                     raise InputError(f"the id {few([question.id])} stands for two questions")
             rows += len(batch.columns["item_id"])
         if not questions:
             raise InputError("the file has no questions")
+        _check_unfilled(recipe.braced_names() - filled - set(literals), batch.names)
         named = find_columns(batch.names, ["gold"], renames)
         if "gold" in renames and not named:
             raise _missing(renames["gold"], "gold", batch.names)
         has_gold = named or (fields and any(map(is_gold, batch.names)))
     gold = read_gold_rows([path], renames, fields=fields) if has_gold else None
     return list(questions.values()), gold or None
+
+
+def _check_unfilled(names: Collection[str], columns: Sequence[str]) -> None:
+    """Refuse a prompt with a name in braces that no column fills.
+
+    Several words in braces, such as {your answer}, are prose unless they spell a column's name.
+    """
+    for name in sorted(names):
+        if len(name.split()) == 1 or fold_name(name) in map(fold_name, columns):
+            usable = [re.sub(r"[\s-]+", "_", column.strip()) for column in columns]
+            raise InputError(
+                f"no column fills the prompt's {{{name}}}; the file has {few(usable, 20)}. "
+                f"To send it as typed, add --literal {shlex.quote(name)}"
+            )
 
 
 def _questions(columns: dict[str, pa.Array], sent: Collection[str]) -> list[Question]:

@@ -11,8 +11,15 @@ import msgspec
 from tactgate.base.errors import InputError, few
 from tactgate.base.parts import Part
 
+# Recorded beside a model's settings: what the server called the model in its responses.
+REPORTED_MODEL = "reported_model"
 # Other braces, as in a JSON example or in \boxed{answer}, are sent as they are.
 _PLACEHOLDER = re.compile(r"(?<!\\boxed)\{([^\W\d][\w.]*)\}")
+# A name in braces, however it is spaced, unless it is an argument in LaTeX such as \frac{a}{b}.
+_BRACED_NAME = re.compile(
+    r"(?:\\[A-Za-z]{2,}\*?|[_^])(?:\{(?:[^{}]|\{[^{}]*\})*\})+"
+    r"|\{(?P<name> *[^\W\d][\w. -]*(?:![rsa])?)\}"
+)
 _OPTIONS = {
     "model": "--model",
     "messages": "--messages",
@@ -45,10 +52,22 @@ class Recipe(Part, frozen=True):
     def placeholders(self) -> set[str]:
         return {name for m in self.messages for name in _PLACEHOLDER.findall(m.content)}
 
+    def braced_names(self) -> set[str]:
+        """Return everything in braces that may have been meant as a column's name."""
+        found = (each["name"] for m in self.messages for each in _BRACED_NAME.finditer(m.content))
+        return set(filter(None, found))
+
+    def token_limit(self) -> int:
+        """Return the most tokens that a sample may have, or 0 if that is left to the server."""
+        limit = self.body.get("max_tokens") or self.body.get("max_completion_tokens")
+        return limit if isinstance(limit, int) else 0
+
     def answer_fields(self) -> list[str]:
-        """The fields of the reply, if a schema names them."""
-        match self.body.get("response_format"):
-            case {"json_schema": {"schema": {"properties": dict(fields)}}}:
+        """The fields of the reply, if a schema or the only tool names them."""
+        match self.body:
+            case {"response_format": {"json_schema": {"schema": {"properties": dict(fields)}}}}:
+                return list(fields)
+            case {"tools": [{"function": {"parameters": {"properties": dict(fields)}}}]}:
                 return list(fields)
         return []
 
@@ -83,6 +102,6 @@ def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> str:
 
     return "; ".join(
         f"{name} was {shown(then.get(name))} and is now {shown(now.get(name))}"
-        for name in sorted({*then, *now})
+        for name in sorted({*then, *now} - {REPORTED_MODEL})
         if then.get(name) != now.get(name)
     )

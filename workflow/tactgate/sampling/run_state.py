@@ -19,6 +19,7 @@ class Limits:
     max_requests: int | None = None
     max_total_tokens: int | None = None
     allow_identical: bool = False
+    allow_model_change: bool = False
 
 
 @dataclass

@@ -41,7 +41,14 @@ class Receipt:
 
 def fulfil(order: Order, dry_run: bool) -> Receipt:
     folder, suppliers = order.output, order.suppliers
-    questions, gold = read_questions(order.questions, order.columns, suppliers[0].recipe)
+    recipe = suppliers[0].recipe
+    questions, gold = read_questions(order.questions, order.columns, recipe, order.literals)
+    if order.decided not in (None, {question.id for question in questions}):
+        raise InputError(
+            f"{folder} holds another batch than {order.questions}, and its queue and spot checks "
+            "may still be needed. Give each batch a folder of its own, or pass --force to "
+            "replace this one"
+        )
     resumed = (folder / STORE).exists()
     check_targets(folder, [TRAJECTORIES, GOLD, CONFIG], [order.questions], order.force or resumed)
     if not dry_run:
@@ -62,17 +69,21 @@ def fulfil(order: Order, dry_run: bool) -> Receipt:
                 store.declare(Series(s.name, s.recipe.settings(), s.samples, early))
 
         declare(marked)
+        collectors = {s.name: Collector(s, order, store, receipt.run) for s in suppliers}
         if receipt.requests_needed:
             try:
                 import uvloop
             except ImportError:
                 raise InputError(NO_EXTRA) from None
-            uvloop.run(_collect(order, store, questions, receipt.run))
+            uvloop.run(_collect(order, collectors, questions, receipt.run))
+        for collector in collectors.values():
+            collector.guard.finish()
         if not receipt.run.stopping:
             declare({})  # what a policy had stopped early is now topped up
         if receipt.stored or receipt.run.samples:
+            reported = {name: each.guard.reported_model for name, each in collectors.items()}
             receipt.tally, receipt.written = write_study(
-                folder, store, questions, gold, order.answers
+                folder, store, questions, gold, order.answers, reported
             )
             receipt.unused = max(0, store.count() - receipt.tally.statuses.total())
     return receipt
@@ -91,9 +102,9 @@ def _take_stock(
             receipt.requests_needed += sum(1 for _ in requests_for(empty, order.n))
 
 
-async def _collect(order: Order, store: Store, questions: Sequence[Question], run: Run) -> None:
-    collectors = {s.name: Collector(s, order, store, run) for s in order.suppliers}
-
+async def _collect(
+    order: Order, collectors: dict[str, Collector], questions: Sequence[Question], run: Run
+) -> None:
     def failures(question: Question) -> int:
         return sum(c.failed_before.get(question.id, 0) for c in collectors.values())
 
@@ -119,6 +130,8 @@ async def _collect(order: Order, store: Store, questions: Sequence[Question], ru
 
     # What has failed before goes last, so that it cannot hold up the rest again.
     waiting = iter(sorted(questions, key=failures))
+    for collector in collectors.values():
+        collector.guard.check_texts()
     run.stop_on_signals()
     async with AsyncExitStack() as stack:
         for supplier in order.suppliers:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tactgate.base.errors import InputError, few
 from tactgate.importers.log_record import Confidence, Sample
@@ -39,6 +39,7 @@ CREATE TABLE IF NOT EXISTS failures (
     PRIMARY KEY (model, item, slot)) WITHOUT ROWID;
 COMMIT;
 """
+_LATEST_SAMPLES = 512
 FAILED = Sample(None, "error")
 
 
@@ -52,6 +53,12 @@ class Series:
     stopped_early: bool
 
 
+class StoredResponse(NamedTuple):
+    item: str
+    number: int  # responses are numbered as they arrive
+    body: bytes
+
+
 @contextmanager
 def open_store(path: Path | None) -> Iterator["Store"]:
     """With no path, an empty store that leaves nothing on disk."""
@@ -59,7 +66,7 @@ def open_store(path: Path | None) -> Iterator["Store"]:
         with closing(sqlite3.connect(path or ":memory:", timeout=0)) as db:
             db.executescript(_SETUP)
             yield Store(db)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, zlib.error) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             raise InputError(f"{path} is in use, by another `tactgate sample` perhaps") from None
         raise InputError(f"{path}: {error}") from None
@@ -121,7 +128,8 @@ class Store:
         run = self._db.execute
         with self._db:
             asked = [question.id, name]
-            if not run("SELECT 1 FROM prompts WHERE item = ? AND model = ?", asked).fetchone():
+            known = run("SELECT 1 FROM prompts WHERE item = ? AND model = ?", asked).fetchone()
+            if samples and not known:
                 asked += [digest(question.text), digest(prompt)]
                 run("INSERT INTO prompts VALUES (?, ?, ?, ?)", asked)
             row = run("INSERT INTO responses VALUES (NULL, ?)", [zlib.compress(body, 1)]).lastrowid
@@ -159,6 +167,41 @@ class Store:
             failed = self._db.execute(f"SELECT slot FROM failures {where}", key)
             found |= {slot: FAILED for (slot,) in failed}
         return dict(sorted(found.items()))
+
+    def responses(self, name: str, item: str | None = None) -> Iterator[StoredResponse]:
+        """Yield the responses behind a model's samples of one item, or of each item in turn."""
+        where, key = ("", [name]) if item is None else ("AND item = ?", [name, item])
+        query = f"SELECT DISTINCT item, response FROM samples WHERE model = ? {where} ORDER BY 1, 2"
+        return map(self._response, self._db.execute(query, key))
+
+    def latest_responses(self, name: str, count: int) -> list[StoredResponse]:
+        """Return the last responses that gave samples of a model, oldest first."""
+        query = (
+            "SELECT DISTINCT item, response FROM samples WHERE model = ? ORDER BY 2 DESC LIMIT ?"
+        )
+        return [*map(self._response, self._db.execute(query, [name, count]))][::-1]
+
+    def _response(self, row: tuple[str, int]) -> StoredResponse:
+        item, number = row
+        query = "SELECT zlib_body FROM responses WHERE id = ?"
+        (packed,) = self._db.execute(query, [number]).fetchone()
+        return StoredResponse(item, number, zlib.decompress(packed))
+
+    def empty_slots_of(self, name: str, responses: Sequence[tuple[str, int]]) -> None:
+        """Remove the samples of these responses, given by item and number. Their bodies stay."""
+        with self._db:
+            self._db.executemany(
+                "DELETE FROM samples WHERE model = ? AND item = ? AND response = ?",
+                [(name, item, number) for item, number in responses],
+            )
+
+    def latest_texts(self, name: str) -> Iterator[tuple[str, str, float | None]]:
+        """Yield the item, text and lowest logprob of a model's finished samples among the last."""
+        return self._db.execute(
+            "SELECT item, text, lowest FROM (SELECT * FROM samples ORDER BY rowid DESC LIMIT ?) "
+            "WHERE model = ? AND status = 'ok'",
+            [_LATEST_SAMPLES, name],
+        )
 
     def failed_runs(self, name: str) -> dict[str, int]:
         """For each item with a failed slot, in how many runs that has failed."""
