@@ -52,7 +52,9 @@ def main() -> int:
     warnings.simplefilter("ignore")
     groups = ("real", "many", "labels", "cascades")
     folders = [ROOT / "data/demo", ROOT / "data/invoices"]
-    folders += [f for group in groups for f in sorted((REAL.parent / group).iterdir()) if f.is_dir()]
+    folders += [
+        f for group in groups for f in sorted((REAL.parent / group).iterdir()) if f.is_dir()
+    ]
     table = pd.DataFrame(map(measure, folders)).set_index("set")
     print(table.round(4).to_string())
     return int((table.cost >= MOST_COST).any())

@@ -28,6 +28,11 @@ _HAS_YEAR = re.compile("[12][0-9]{3}").search
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?(?:Z|\+00:00)?")
 # Beside a date, these make the answer another day, a time or a span of days.
 _QUALIFIER = re.compile(r"[0-9]|\b(?:not|or|before|after|until|since|between)\b|n't", re.IGNORECASE)
+# A worked solution names several days, and concludes with its answer.
+_CONCLUSION = re.compile(
+    r"\b(?:[Tt]herefore|[Tt]hus|[Hh]ence|[Ss]o)\b[^.]* (?:is|was|be) ([^.]+)\.?$"
+)
+_MAX_DATE_CHARS, _LAST_CHARS = 40, 200
 
 
 @cache
@@ -93,6 +98,8 @@ def find_date(spelling: str, day_first: bool | None = None) -> Reading | None:
     '2031-03-14'
     """
     text = _MIDNIGHT.sub("", tidy(unwrap(spelling)))
+    if len(text) > _MAX_DATE_CHARS and (conclusion := _CONCLUSION.search(text[-_LAST_CHARS:])):
+        text = conclusion[1]
     for found in date_spans(text):
         if day := _day(found, day_first):
             rest = f"{text[: found.start()]} {text[found.end() :]}"

@@ -66,7 +66,6 @@ class Request(NamedTuple):
     subject: Subject = "auto"
     candidates: Sequence[Gate] = ()
     grouped: bool = False  # items were split by group, so they are not independent
-    fills_budget: bool = True  # False only to audit format 1, which had no LEAST_AGREED gate
 
     @classmethod
     def of(cls, gate: Mapping[str, Any], split: Mapping[str, Any]) -> "Request":
@@ -136,7 +135,7 @@ def _by_merit(
         possible = measured.accepts(replace(learned, review_if=(Condition(PROBABILITY, 0.0),)))
         threshold = objective.threshold(np.where(possible, table[PROBABILITY], 0.0), correct)
         candidates.append(replace(learned, review_if=(Condition(PROBABILITY, threshold),)))
-    elif isinstance(objective, MaxReview) and request.fills_budget:
+    elif isinstance(objective, MaxReview):
         candidates.append(_least_agreed(measured, objective))
     tallies = [Tally.of(measured.accepts(gate), correct, labelled) for gate in candidates]
     merits = [objective.merit(tally) for tally in tallies]

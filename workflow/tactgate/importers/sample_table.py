@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from tactgate.answers import MAX_ANSWER_CHARS
 from tactgate.answers.extract import extract_spelling
-from tactgate.answers.reading import REPLY as UNMARKED
+from tactgate.answers.reading import REPLY
 from tactgate.base import values
 from tactgate.base.errors import InputError, few
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
@@ -117,11 +117,11 @@ def _rows(
                 else:
                     tally.repeats += 1
                     tally.copies += item.first_text == hash(sample.text)
-            unmarked = answer is not None and answer.startswith(UNMARKED)
+            marked, kept, _ = (answer or "").partition(REPLY)
             yield shared | {
                 "sample_index": item.samples,
-                "answer": None if unmarked else answer,
-                "text_only": unmarked or None,
+                "answer": marked or None,
+                "text_only": bool(kept) or None,
                 "text": sample.text,
                 "status": sample.status,
                 "finish_reason": _FINISH_REASONS[sample.status],
@@ -134,9 +134,9 @@ def _rows(
 
 def _answer(text: str, pattern: str | None, tally: Tally) -> str | None:
     answer = values.text(extract_spelling(text, pattern))
-    if answer and answer.startswith((UNMARKED + "{", UNMARKED + "```")):
+    if answer and answer.startswith((REPLY + "{", REPLY + "```")):
         tally.objects += 1
-    elif answer is None or answer.startswith(UNMARKED):
+    elif answer is None or answer.startswith(REPLY):
         tally.unanswered += 1
         tally.unanswered_example = tally.unanswered_example or text.rstrip()[-50:]
     elif len(answer) > MAX_ANSWER_CHARS:
