@@ -16,7 +16,7 @@ gold: gold.csv
 
 # Which spellings are one answer. auto picks one of the others on dev, and says which.
 # answers:
-#   kind: auto              # auto | plain | exact | number | choice | text | math | sentence | json
+#   kind: auto              # or label, labels, number, date, choice, text, math, sentence, json
 
 # Used where there is no split column. dev_fraction 1 means no holdout; by: group keeps groups whole.
 # split: {dev_fraction: 0.5, seed: 0, by: item}
