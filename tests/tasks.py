@@ -42,7 +42,7 @@ def decided(policy, samples, column="answer"):
     return one
 
 
-def shipped(policy, text):
-    """Return the answer to six such completions if it is accepted, and else None."""
-    decision = decided(policy, text, "text")
-    return decision.answer if decision.accepted else None
+def shipped(policy, text, column="text"):
+    """Return the answer to six such completions unless a guard objects, and else None."""
+    decision = decided(policy, text, column)
+    return decision.answer if decision.reason_code in ("passed", "p_correct_below") else None

@@ -72,10 +72,10 @@ CASES = {
     "times": ("plain", lambda n: ([f"{n}:30", f"{n + 1}:30"], f"{n}:30")),
     "pairs": ("plain", lambda n: ([f"{n},1", f"1,{n}"], f"{n},1")),
     "codes": ("plain", lambda n: ([f"0{n}", f"{n}"], f"0{n}")),
-    "metres": ("plain", lambda n: (["3/4", "6/8"], "3/4" if n % 2 else "6/8")),
-    "orders": ("plain", lambda n: (["A, B, C", "C, A, B"], "A, B, C" if n % 2 else "C, A, B")),
-    "blood": ("plain", lambda n: (BLOOD, BLOOD[n % 4])),
-    "grammar": ("plain", lambda n: (["its", "it's"], "its" if n % 2 else "it's")),
+    "metres": ("label", lambda n: (["3/4", "6/8"], "3/4" if n % 2 else "6/8")),
+    "orders": ("label", lambda n: (["A, B, C", "C, A, B"], "A, B, C" if n % 2 else "C, A, B")),
+    "blood": ("label", lambda n: (BLOOD, BLOOD[n % 4])),
+    "grammar": ("label", lambda n: (["its", "it's"], "its" if n % 2 else "it's")),
     "nothing": ("plain", lambda n: ([None, "nan", ""], "7")),
 }
 
@@ -92,7 +92,7 @@ def test_a_named_kind_is_kept_with_a_warning_if_it_reads_little():
     reader, evidence = chosen(CASES["phrases"][1], "choice")
     assert reader.kind == "choice"
     assert "100% of dev's answers count as no answer" in evidence["warnings"][0]
-    assert chosen(CASES["phrases"][1], "exact")[1]["warnings"] == []
+    assert chosen(CASES["phrases"][1], "number")[1]["warnings"] == []
 
 
 def test_the_order_of_rows_does_not_matter():

@@ -92,5 +92,5 @@ def test_a_field_that_gold_writes_in_another_form_is_named():
         day = item.randrange(1, 29)
         return {"n": day, "date": f"2024-03-{day:02}"}, {"n": day, "date": f"day {day} of spring"}
 
-    (warning,) = fitted(make).artifacts[layout.KIND]["warnings"]
+    *_, warning = fitted(make).artifacts[layout.KIND]["warnings"]
     assert "'date'" in warning and "'n'" not in warning

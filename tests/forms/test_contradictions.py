@@ -72,6 +72,8 @@ def test_a_released_policy_reviews_what_is_contradicted():
         ("The flag that is not a rectangle is Nepal's.", "Nepal", True),
         ("Nepal does not have a rectangular flag.", "Nepal", True),
         ("No, it is Lyon.", "Lyon", True),
+        ("Yes, there is no rule against pets.", "no", False),
+        ("No, there is no such rule.", "no", True),
         ("Fica no Brasil.", "Brasil", True),
         ("Of Lyon or Nice, the larger is Lyon.", "Lyon", True),
         ("It is Myanmar or Burma.", "Burma|Myanmar", True),

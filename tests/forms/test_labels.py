@@ -17,7 +17,7 @@ SCORES = [1, 2, 3, 4, 5]
 
 @cache
 def bare(*labels):
-    return fitted(*task(list(labels)), gate={"max_review": 0.5}).policy
+    return fitted(*task(list(labels))).policy
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,7 @@ def test_the_label_of_a_reply_where_dev_was_bare(labels, reply, label):
     policy = bare(*labels)
     assert policy.parts.answers.kind == "label"
     assert shipped(policy, reply) == label
-    in_answer_column = decided(policy, reply)
-    assert (in_answer_column.answer if in_answer_column.accepted else None) == label
+    assert shipped(policy, reply, "answer") == label
 
 
 @pytest.mark.parametrize("column", ["answer", "text"])
@@ -80,6 +79,8 @@ def test_the_label_of_a_reply_where_dev_was_bare(labels, reply, label):
         ("AB", [r"Assistant A ends with \boxed{{{other}}}. So [[{}]] is better, all in all."]),
         (SCORES, ["Clarity: {other}/5\nThe answer is {other}.\nGesamtnote: {}/5\nStyle: {other}"]),
         (SCORES, [lambda n: "A long look at the work. " * 600 + f"\nMy rating: {n} out of 5"]),
+        (["safe", "unsafe"], ["{}", "{}\nS1"]),
+        (["A", "B", "tie"], ["Assistant {other} is wordy.\n**Winner: Assistant {}**"]),
         (lambda rng: rng.randrange(101), ["Steps: {other}\nScore: {}/100"]),
         (lambda rng: f"town{rng.randrange(999)}", ["{}", "City: {}", "I looked it up.\nCity: {}"]),
     ],

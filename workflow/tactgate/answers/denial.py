@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tactgate.answers import markers
 from tactgate.answers.final_number import SMALL_NUMBERS
+from tactgate.answers.phrases import read_text
+from tactgate.answers.reading import Reading
 from tactgate.answers.words import clauses, words
 
 # All of these are matched against words with a space on each side, and `|` between clauses.
@@ -25,6 +27,7 @@ _OR_AFTER = re.compile(rf"(?: \|(?: [^ |]+){{1,2}})*?(?: \|)? (?:{markers.OR}|o)
 _HEDGE = re.compile(rf" (?:{markers.HEDGE})(?= )")
 _ALSO = re.compile(rf" (?:{markers.HEDGE}) (?:also|equally|as well) (?:be|have been) ")
 _DENIED_WORD = re.compile(rf"(?: (?:{markers.LINKS}|{markers.IS}))* ([^ |]*)")
+CITATION = re.compile(r"[(\[]\^?([0-9]{1,2})\^?[)\]]")  # a number that claims nothing, such as [2]
 _NEAR, _MAX_MENTIONS = 120, 50
 
 
@@ -40,13 +43,20 @@ class Stance(NamedTuple):
         return nested and self.denied == other.denied
 
 
+def with_citations(reading: Reading) -> Reading:
+    """Move a sentence's citation marks to the end of its key, where `stance` can pass them over."""
+    marks = "".join(f" [{number}]" for number in CITATION.findall(reading.shown))
+    rest = read_text(CITATION.sub(" ", reading.shown)) if marks else None
+    return Reading(rest.key + marks, reading.shown, rest.loose + marks) if rest else reading
+
+
 def stance(sentence: str) -> Stance:
     """Return what a sentence denies and the numbers that it gives.
 
     >>> stance("It ended in 1945.").agrees(stance("It ended in 1946."))
     False
     """
-    found = words(sentence)
+    found = words(CITATION.sub("", sentence))
     spaced = f" {' '.join(found)} "
     after = (_DENIED_WORD.match(spaced, each.end()) for each in _NEGATION.finditer(spaced))
     numbers = (str(SMALL_NUMBERS.get(word, word)) for word in found)
@@ -56,11 +66,12 @@ def stance(sentence: str) -> Stance:
     )
 
 
-def asserted(sentence: str, phrases: Collection[str]) -> list[str]:
+def asserted(sentence: str, phrases: Collection[str], synonyms: bool = True) -> list[str]:
     """Return the phrases that a sentence gives as its answer, in the order of their mentions.
 
     A phrase, as `words.phrase` makes it, must stand in the sentence as whole words. It does not
-    count if it is denied anywhere, or where it is one of several guesses.
+    count if it is denied anywhere, or where it is one of several guesses. If the phrases are
+    `synonyms`, "or" between two of them makes no guess.
 
     >>> asserted("It is not Lyon, it is Nice.", [" lyon ", " nice "])
     [' nice ']
@@ -87,7 +98,9 @@ def asserted(sentence: str, phrases: Collection[str]) -> list[str]:
         )
         if _DENIED_BEFORE.search(before) or _DENIED_AFTER.match(after):
             denied.add(wanted)
-        elif not _is_guess(before, after, phrases):
+        elif wanted == " no " and not after.startswith(" |") and after.strip():
+            continue  # This is the "no" of "there is no rule".
+        elif not _is_guess(before, after, phrases if synonyms else ()):
             given.append(wanted)
     return [wanted for wanted in given if wanted not in denied]
 

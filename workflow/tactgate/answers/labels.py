@@ -8,6 +8,7 @@ from tactgate.answers.choice import read_choice
 from tactgate.answers.conventions import Conventions
 from tactgate.answers.decoration import undecorated
 from tactgate.answers.denial import asserted
+from tactgate.answers.final_number import SMALL_NUMBERS
 from tactgate.answers.frames import BOX, BRACKETS, MARKED, OPENING, find_frames
 from tactgate.answers.numerals import numeral
 from tactgate.answers.reading import Reading
@@ -20,6 +21,7 @@ LOOSE = FIRST_WORDS, ONLY_NAMED, LAST_NAMED = (
     "the only label named",
     "the last label named",
 )
+NAMED_IN = "a label named after "  # before a key, for `Winner: Assistant B`
 MAX_LABEL_CHARS = 100
 
 _SEPARATOR = re.compile(r"(?<=[^\W_])[-_ ]+(?=[^\W_])")
@@ -82,7 +84,9 @@ class LabelSet:
         if len(text) > MAX_LABEL_CHARS:
             return None
         key = label_key(text)
-        return self._labels.get(key) or self._labels.get(label_key(self._conventions.rewrite(key)))
+        if key not in self._labels:
+            key = label_key(self._conventions.rewrite(str(SMALL_NUMBERS.get(key, key))))
+        return self._labels.get(key)
 
     def opening(self, text: str) -> Reading | None:
         """Return the label that the first clause is, unless a clause near it is another label."""
@@ -98,21 +102,25 @@ class LabelSet:
         """Return the labels that a text names without denying or hedging them, in its order."""
         if self._letters:  # A letter in lower case is a word, such as the article.
             text = re.sub(r"\b[a-z]\b|(?:^|(?<=\. ))A(?= (?!is\b|was\b)[a-z])", "", text)
-        return [self._labels[self._phrases[each]] for each in asserted(text, self._phrases)]
+        return [self._labels[self._phrases[each]] for each in asserted(text, self._phrases, False)]
 
     def in_frame(self, frame: str, value: str) -> Reading | None:
         if frame == FIRST_WORDS:
             words = value[:MAX_LABEL_CHARS].split()[:4]
             heads = (" ".join(words[:count]) for count in range(len(words), 0, -1))
             return next(filter(None, map(self.exactly, heads)), None)
-        if frame in (ONLY_NAMED, LAST_NAMED):
+        if is_loose(frame):
             named = self.named(value)
             return named[-1] if named and (frame == LAST_NAMED or len({*named}) == 1) else None
         return self.opening(value)
 
     def by_default(self, frames: Mapping[str, str]) -> Reading | None:
         """Return the label of a reply in which dev's own frames are absent. None if in doubt."""
-        placed = {name: frames[name] for name in frames if name not in (MARKED, OPENING, *LOOSE)}
+        placed = {
+            name: frames[name]
+            for name in frames
+            if name not in (MARKED, OPENING) and not is_loose(name)
+        }
         for read in (self.exactly, self.opening):
             found = {name: label for name, value in placed.items() if (label := read(value))}
             if (last := next(reversed(found), None)) in (BRACKETS, BOX):
@@ -142,5 +150,10 @@ class LabelSet:
 
 def frames_of(marked: str, reply: str) -> dict[str, str]:
     """Return the text in each frame of a reply, those that need no marks included."""
-    whole = dict.fromkeys((OPENING, *LOOSE), reply)
-    return find_frames(reply) | ({MARKED: marked} if marked else {}) | whole
+    found, whole = find_frames(reply), dict.fromkeys((OPENING, *LOOSE), reply)
+    named = {NAMED_IN + key: text for key, text in found.items() if len(text) <= MAX_LABEL_CHARS}
+    return found | ({MARKED: marked} if marked else {}) | named | whole
+
+
+def is_loose(frame: str) -> bool:
+    return frame in LOOSE or frame.startswith(NAMED_IN)

@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"(?P<before>[^\W\d]+ ?|[$€£¥₹] ?)?-?[0-9][0-9.,' ]*+
 _AFTER = re.compile(
     r"(?:\\text\{ ?|\\)?(?P<name>[%$€£¥₹¢]|° ?[cf]|[^\W\d_]+)(?P<per> ?/ ?\w+|[²³])?"
 )
-_CURRENCIES = ("$", "€", "£", "¥", "₹", "chf", "cad", "aud", "cny", "krw")
+_CURRENCIES = ("$", "€", "£", "¥", "₹", "chf", "cad", "aud", "cny", "krw", "cent")
 
 
 @cache
@@ -76,4 +76,7 @@ def outvoted_units(given: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
     units = defaultdict[str, Counter[str]](Counter)
     for key, unit in sorted(given):
         units[key].update([unit] if unit else [])
+    for each in units.values():
+        if each.keys().isdisjoint(_CURRENCIES[1:]):  # A dollar sign may just fence LaTeX.
+            del each["$"]
     return {(key, unit) for key, each in units.items() for unit, _ in each.most_common()[1:]}

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from tactgate.answers.confidence import extract_confidence
 from tactgate.answers.conventions import Conventions
+from tactgate.answers.denial import with_citations
 from tactgate.answers.extract import decoded, extract_spelling
 from tactgate.answers.failures import failure
 from tactgate.answers.frames import MARKED, OPENING, find_frames
 from tactgate.answers.kinds import LABEL_KINDS, kind_named
-from tactgate.answers.labels import LOOSE, LabelSet, frames_of
+from tactgate.answers.labels import LabelSet, frames_of, is_loose
 from tactgate.answers.measures import outvoted_units, unit_of, with_unit
 from tactgate.answers.reading import MAX_ANSWER_CHARS, REPLY, Reading
 from tactgate.answers.record import STRUCTURAL, RecordReader
@@ -43,6 +44,7 @@ class Reader(Part, frozen=True):
     frames: tuple[str, ...] = ()  # where dev's replies put the answer, the most reliable first
     other_frames: bool = True  # whether a reply with none of those frames may still be read
     encoded: bool = False  # whether dev's completions were JSON strings, encoded twice
+    citations: bool = False  # whether a sentence's key tells a mark such as [2] from a number
     conventions: Conventions = Conventions()
     gold_conventions: Conventions = Conventions()
 
@@ -130,7 +132,8 @@ class Reader(Part, frozen=True):
                 return None
             text = text.removeprefix(REPLY)
         if (marker := failure(text)) is None:
-            return self.conventions.read(text, self.kind)
+            reading = self.conventions.read(text, self.kind)
+            return with_citations(reading) if reading and self.citations else reading
         if marker not in self.real_answers:
             return None
         return self.conventions.read(
@@ -147,7 +150,7 @@ class Reader(Part, frozen=True):
             return labels.several(text) if labels.exactly(text) or not self._fails(text) else None
         frames, failed = frames_of(marked, reply or marked), self._fails(reply or marked)
         for frame in self.frames:
-            unmarked = frame in (MARKED, OPENING, *LOOSE)
+            unmarked = frame in (MARKED, OPENING) or is_loose(frame)
             if frame in frames and not (unmarked and failed):
                 if label := labels.in_frame(frame, frames[frame]):
                     return label

@@ -18,6 +18,7 @@ _ONLY_COMMA = re.compile(rf"(?<![0-9.,])(?!(?:{GROUPED})(?![0-9]))[0-9.]+,[0-9]+
 _ONLY_POINT = re.compile(
     r"(?<![0-9.,])(?:0\.[0-9]+|[0-9,]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?![.,]?[0-9])"
 )
+_PAIR = re.compile(r"^[0-9]+,(?:0|[1-9][0-9]*)$")
 _LIST = re.compile("[0-9],[0-9]{1,2},[0-9]")
 _LEAST, _CLEAR = 3, 5  # a convention needs this many signs, and this many times the other's
 
@@ -53,9 +54,10 @@ def _count(pattern: re.Pattern[str], texts: Iterable[str]) -> int:
 
 
 def _decimal_comma(texts: Sequence[str]) -> bool | None:
-    """`3,1` may be a pair. It is a decimal only if many are like it, and none is a longer list."""
+    """`3,1` may be a pair. It is a decimal only among many, beside other numbers and no lists."""
     commas = _count(_ONLY_COMMA, texts)
     commas *= commas >= 0.1 * len(texts) and not _count(_LIST, texts)
+    commas *= _count(_PAIR, texts) < len(texts)
     return _clear(commas, _count(_ONLY_POINT, texts))
 
 

@@ -29,6 +29,7 @@ MAX_LABELS = 1_000
 # A form may be expected to turn away this share of new right answers. The share of dev's that are
 # the only one of their sort estimates that (Good-Turing).
 MOST_NOVEL = 0.02
+MAX_CLASSES, MOST_NOVEL_CLASSES = 200, 0.1
 _NUMBERS = Numbers()
 
 
@@ -48,11 +49,13 @@ def closed_set(
     """
     labels, items = set(chain.from_iterable(expected)), sum(map(bool, expected))
     most = MAX_SCALE if all(map(_NUMBERS.fits, labels)) else MAX_LABELS
+    # A small dev has not yet seen every class of a long tail, and those are still classes.
+    allowed = MOST_NOVEL_CLASSES if most > MAX_CLASSES >= len(labels) else MOST_NOVEL
     if items < MIN_ITEMS or not 2 <= len(labels) <= min(most, sum(map(len, expected)) * 0.6):
         return None
     return (
         None
-        if novelty(expected, given) > max(MOST_NOVEL, 1 / items)
+        if novelty(expected, given) > max(allowed, 1 / items)
         else known_labels(expected, given)
     )
 

@@ -16,7 +16,7 @@ from tactgate.fitting.conventions import fit_conventions
 from tactgate.fitting.form import fit_form
 from tactgate.fitting.frames import with_frames
 from tactgate.fitting.kind_signs import SUITS, Dev, are_other_numbers
-from tactgate.fitting.kind_trial import Trial, case_matters, try_kind, try_reader
+from tactgate.fitting.kind_trial import Trial, case_matters, try_kind
 from tactgate.fitting.labels import are_label_sets, label_reader, label_sets_reader
 from tactgate.fitting.record_kind import are_records, choose_fields, field_warnings
 from tactgate.fitting.witness import witness
@@ -26,7 +26,7 @@ from tactgate.tables.items import Items
 
 # A kind that tidies words must matter to this share of the items; the others, to one item.
 _LEAST_CHANGED = {"text": 0.01}
-_MOST_ACCURACY_LOST = 0.01
+_MOST_LOST = 0.01
 _MUCH = 0.1  # of dev's samples; a warning says so if more are unread or unlike gold
 
 
@@ -77,20 +77,22 @@ def _choose_whole(dev: Dev, trials: list[Trial]) -> tuple[Reader, str]:
     other, reason = _choose_open(dev, trials)
     if labels is None or other.kind in ("exact", "date", "labels"):
         return other, reason
-    trial = try_reader(dev, labels, other)
-    lead = (trial.accuracy or 0) - (trial.plain_accuracy or 0)
-    # `choice` also reads an option's text and sets of letters, so a tie goes to it. `sentence`
-    # grades in its own way, so it stays only where the sentences are not just about labels.
-    if other.kind == "sentence":
+    if other.kind == "sentence":  # It grades in its own way, so ask whether replies name labels.
         known = {label.key for label in labels.label_set.readings}
-        better = dev.share(lambda text: labels.key(text) in known, dev.replies) > 0.5
-        better |= len(known) <= 3
+        better = len(known) <= 3 or dev.share(lambda s: labels.key(s) in known, dev.replies) > 0.5
     else:
-        better = lead > 0 if other.kind == "choice" else lead >= -_MOST_ACCURACY_LOST
+        ours, theirs = (_right_samples(dev, reader) for reader in (labels, other))
+        # `choice` also reads an option's text and sets of letters, so a tie goes to it.
+        better = ours > theirs if other.kind == "choice" else ours >= (1 - _MOST_LOST) * theirs
     if not better:
         return other, reason
     names = sorted(label.shown for label in labels.label_set.readings)
     return labels, f"Dev's answers are {len(names):,} labels: {few(names)}."
+
+
+def _right_samples(dev: Dev, reader: Reader) -> int:
+    expected = dev.expected_keys(reader)
+    return sum(samples for item, text, samples in dev.drawn if reader.key(text) in expected[item])
 
 
 def _choose_open(dev: Dev, trials: list[Trial]) -> tuple[Reader, str]:
@@ -142,7 +144,7 @@ def _objection(trial: Trial) -> str | None:
         return f"joins answers that gold tells apart, in {trial.told_apart:,} item(s)"
     if trial.changed <= _LEAST_CHANGED.get(trial.kind, 0) * trial.items:
         return f"changes only {trial.changed:,} item(s)" if trial.changed else "changes no item"
-    if (trial.accuracy or 0) < (trial.plain_accuracy or 0) - _MOST_ACCURACY_LOST:
+    if (trial.accuracy or 0) < (trial.plain_accuracy or 0) - _MOST_LOST:
         return f"does worse: {trial.summary()}"
     return None
 

@@ -47,9 +47,8 @@ class Dev:
         )
 
     def reader(self, kind: str) -> Reader:
-        return replace(
-            self.asked, kind=kind, real_answers=self.real_answers, gold_lists=self.gold_lists
-        )
+        known = {"real_answers": self.real_answers, "gold_lists": self.gold_lists}
+        return replace(self.asked, kind=kind, citations=kind == "sentence", **known)
 
     def rewritten(self, answer: Callable[[str], str], gold: Callable[[str], str] = str) -> "Dev":
         """Return dev with each spelling and each gold rewritten."""

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.answers.reader import Reader
 from tactgate.answers.shapes import ignored, is_number, measure
 from tactgate.fitting.kind_signs import Dev
 from tactgate.stats import ragged
@@ -51,16 +50,10 @@ class _Read(NamedTuple):
 
 
 def try_kind(dev: Dev, kind: str) -> Trial:
-    return try_reader(dev, dev.reader(kind), dev.reader("plain"))
-
-
-def try_reader(dev: Dev, reader: Reader, baseline: Reader) -> Trial:
-    """Compare two readers on some of dev's items. The trial calls the baseline `plain`."""
-    kind, most = reader.kind, min(_ITEMS_IF_SLOW.get(r.kind, _ITEMS) for r in (reader, baseline))
-    chosen = np.sort(fingerprint(dev.items.ids).argsort()[:most])
+    chosen = np.sort(fingerprint(dev.items.ids).argsort()[: _ITEMS_IF_SLOW.get(kind, _ITEMS)])
     items, kept = dev.items.take(chosen), np.isin(dev.gold_item, chosen)
     gold = chosen.searchsorted(dev.gold_item[kept]), dev.rows.filter(kept)
-    plain, tried = (_read(items, *gold, Lexicon(each)) for each in (baseline, reader))
+    plain, tried = (_read(items, *gold, Lexicon(dev.reader(name))) for name in ("plain", kind))
     owner = ragged.owners(items.samples.sizes)
     before, after = (_votes(owner, read.key) for read in (plain, tried))
     changed = np.unique(owner[(before != after) | (plain.right != tried.right)])
@@ -74,7 +67,9 @@ def try_reader(dev: Dev, reader: Reader, baseline: Reader) -> Trial:
     elif dev.gold:
         apart = _told_apart(dev, kind)
     else:
-        apart = _measures_apart(items, owner, tried.key)
+        alone = Lexicon(dev.reader(kind)).read(items.vocabulary.field("shown")).field("key")
+        key = np.append(codes(alone.dictionary_encode().indices), [-1, -1])
+        apart = _measures_apart(items, owner, key[items.samples.spelling])
         apart *= apart > _BY_CHANCE * len(items)
     return Trial(kind, len(items), len(changed), max(apart, 0), accuracy, plain_accuracy)
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from tactgate.answers import markers
 from tactgate.answers.conventions import RATING
 from tactgate.answers.failures import failure
-from tactgate.answers.frames import MARKED, OPENING, find_frames
-from tactgate.answers.labels import LOOSE, MAX_LABEL_CHARS, frames_of, label_key, members
+from tactgate.answers.frames import BRACKETS, find_frames
+from tactgate.answers.labels import LOOSE, MAX_LABEL_CHARS, frames_of, is_loose, label_key, members
 from tactgate.answers.numerals import numeral
 from tactgate.answers.reader import Reader, as_extracted
 from tactgate.answers.statements import first_clause
@@ -19,6 +19,7 @@ from tactgate.fitting.frames import Framed, rank_frames
 from tactgate.fitting.kind_signs import Dev
 
 _LOOKED_AT = 2_000
+_COMMON = 0.03  # of the samples, those that a label must be taken from running text in
 _SEVERAL = 0.1  # of gold and of the answers, the share with several members that makes them sets
 _ABOVE_CHANCE = 0.1  # of the way from chance to always right, for a label taken from running text
 
@@ -98,7 +99,7 @@ def label_reader(dev: Dev, asked_for: bool) -> Reader | None:
     items = _Items(dev, several=False)
     keys = closed_set(items.expected, items.given)
     known = known_labels(items.expected, items.given)
-    if asked_for or (known and {*known} <= {*markers.YES[:2], *markers.NO[:2]}):
+    if asked_for or (len(known) > 1 and {*known} <= {*markers.YES[:2], *markers.NO[:2]}):
         keys = known
     if not keys or not all(map(_may_be_label, keys)):
         return None
@@ -140,21 +141,29 @@ def _top_of_scale(dev: Dev, keys: list[str]) -> int | None:
 
 def _with_frames(dev: Dev, reader: Reader, expected: list[set[str]]) -> Reader:
     """Frames that replies mark come first. Running text is read only where it beats chance."""
-    labels, replies, loose = reader.label_set, [], []
+    labels, replies, unread = reader.label_set, [], []
+
+    def labels_in(frames: dict[str, str], loose: bool) -> dict[str, str]:
+        found = {f: labels.in_frame(f, text) for f, text in frames.items() if is_loose(f) == loose}
+        return {frame: label.key for frame, label in found.items() if label}
+
     for item, spelling, samples in dev.drawn:
         marked, reply = reader.split(as_extracted(spelling))
         if not expected[item] or labels.exactly(reply or marked) or failure(reply or marked):
             continue
         right = {label.key for key in expected[item] if (label := labels.exactly(key))}
         frames = frames_of(marked, reply or marked)
-        found = {f: labels.in_frame(f, text) for f, text in frames.items() if f not in LOOSE}
-        replies.append(Framed(samples, {f: each.key for f, each in found.items() if each}, right))
-        if not replies[-1].answers and frames.keys() <= {MARKED, OPENING, *LOOSE}:
-            found = {frame: labels.in_frame(frame, frames[frame]) for frame in LOOSE}
-            loose.append(Framed(samples, {f: each.key for f, each in found.items() if each}, right))
+        replies.append(Framed(samples, labels_in(frames, loose=False), right))
+        if not replies[-1].answers and BRACKETS not in frames:
+            unread.append(Framed(samples, labels_in(frames, loose=True), right))
     chosen, rejected = rank_frames(replies, {f for reply in replies for f in reply.answers})
-    if sum(reply.samples for reply in loose) >= 0.05 * sum(each[2] for each in dev.drawn):
-        chosen += rank_frames(loose, (f for f in LOOSE if _beats_chance(loose, f)))[0]
+    keyed = rank_frames(unread, {f for reply in unread for f in reply.answers} - {*LOOSE})[0]
+    least = _COMMON * sum(samples for *_, samples in dev.drawn)
+    for frame in (*keyed, *LOOSE):
+        read = [reply for reply in unread if frame in reply.answers]
+        if sum(reply.samples for reply in read) >= least and _beats_chance(read, frame):
+            chosen.append(frame)
+            unread = [reply for reply in unread if frame not in reply.answers]
     return replace(reader, frames=tuple(chosen), other_frames=not rejected)
 
 
