@@ -47,6 +47,8 @@ def assemble(job: Job, dev_items: pa.Table) -> Document:
         expected=chosen.expected,
         certificate=chosen.certificate,
     )
+    if job.read(layout.DEV_GOLD)["graded_by"] == "verdicts":
+        dev = replace(dev, graded_by="verdicts")
     policy = Document(
         **asdict(decider),
         answers=artifacts.study_reader(job),

@@ -121,7 +121,7 @@ def test_the_sheets_hold_the_question_the_rival_answers_and_a_place_to_write(fro
     assert float(checks.sampling_rate[0]) == pytest.approx(40 / (600 - len(queue)))
     given = traces.groupby("item_id").answer.agg(Counter)
     for row in pd.concat([queue, checks]).itertuples():
-        assert (row.question, row.gold) == (f"What is {row.item_id}?", "")
+        assert (row.question, row.correct, row.gold) == (f"What is {row.item_id}?", "", "")
         others = [text.split(" × ") for text in row.other_answers.split(" | ") if text]
         del given[row.item_id][row.answer]
         assert {answer: int(count) for count, answer in others} == given[row.item_id]
@@ -165,14 +165,14 @@ def test_labels_may_be_late_repeated_corrected_or_unasked_for(frozen):
     assert (nothing["verdict"], nothing["selective_risk"]) == ("cannot_tell", None)
     assert nothing["spot_checks"]["unanswered"] == len(checks)
     risk = (checks.answer != checks.gold).mean()
-    slips = checks[checks.answer == checks.gold][:60].assign(gold="1")
+    slips = checks[checks.answer == checks.gold][:60].assign(gold=lambda t: "-" + t.gold)
     assert monitor(["a"], checks, slips)["verdict"] == "broken"
     appended = pd.concat([slips, checks[["item_id", "gold"]]])
     for labels in ([slips, checks[:9], checks, checks], [appended], [pd.concat([slips, checks])]):
         result = monitor(["a", "./a"], *labels)
         assert result["selective_risk"] == pytest.approx(risk)
         assert result["labels_set_aside"]["corrected"] == 60
-    complaints = gold.drop([*checks.item_id, *queue.item_id]).reset_index().assign(gold="1")
+    complaints = gold.drop([*checks.item_id, *queue.item_id]).reset_index()
     result = monitor(["a"], checks, complaints, pd.DataFrame({"item_id": ["z"], "gold": "1"}))
     assert result["selective_risk"] == pytest.approx(risk)
     aside = result["labels_set_aside"]
@@ -239,7 +239,7 @@ def test_folders_that_cannot_be_used_are_refused_by_name(frozen, tmp_path, capsy
 def test_the_page_shows_users_text_as_text(frozen, tmp_path):
     markup = "<img src=x onerror=alert(1)>"
     _, _, checks = week(frozen, markup, 1, items=60, prefix=markup)
-    monitor([markup], checks.assign(gold="<script>1</script>"))
+    monitor([markup], checks.assign(gold="<script>" + checks.answer + "9</script>"))
     page = (tmp_path / "watch/monitor.html").read_text()
     assert "<img" not in page and "<script" not in page
     assert page.count("&lt;img src=x") > 20 and page.count("<svg") == 4

@@ -5,7 +5,8 @@ import subprocess
 import pyarrow as pa
 import pytest
 
-from tactgate.monitoring.sheets import guarded, unguarded, write_sheet
+from tactgate.intake.apostrophes import guarded, unguarded
+from tactgate.monitoring.sheets import write_sheet
 
 AT_RISK = [
     *("007", "1e5", "1E-5", "12345678901234567890", "123456789012", "1.10", "1,000", "+49 30 1"),

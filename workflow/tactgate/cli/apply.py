@@ -3,9 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tactgate.base.errors import InputError, naming
-from tactgate.base.settings import read_config
-from tactgate.config import check_columns, check_config
+from tactgate.cli.column_options import add_column_options, named_columns
 
 
 def _whole(text: str) -> int:
@@ -19,10 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("traces", nargs="+", help="trajectory files or globs")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder to write to")
     parser.add_argument("--sha256", help="the hash to insist on (default: the .sha256 beside it)")
-    parser.add_argument("--configfile", type=Path, help="take `columns` from a study's config")
-    parser.add_argument(
-        "--column", action="append", default=[], metavar="OURS=YOURS", help="name one column"
-    )
+    add_column_options(parser)
     parser.add_argument(
         "--spot-checks",
         type=_whole,
@@ -35,19 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _columns(args: argparse.Namespace) -> dict[str, str]:
-    columns = {}
-    if args.configfile:
-        settings = read_config(args.configfile)
-        with naming(args.configfile):
-            columns = check_config(settings)["columns"]
-    if any("=" not in pair for pair in args.column):
-        raise InputError("--column takes OURS=YOURS, such as item_id=question_id")
-    columns |= dict(pair.split("=", 1) for pair in args.column)
-    with naming("--column"):
-        return check_columns(columns)
-
-
 def run(args: argparse.Namespace) -> int:
     from tactgate.library.frozen import Policy
     from tactgate.monitoring.apply import apply_policy
@@ -56,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
     policy, folder = Policy.load(args.policy, args.sha256), args.output
     summary = apply_policy(
-        policy, args.traces, _columns(args), folder, args.force, args.spot_checks, args.seed
+        policy, args.traces, named_columns(args), folder, args.force, args.spot_checks, args.seed
     )
     print(*format_rows(batch_rows(summary, policy.document["vote"], folder)), sep="\n")
     return 0

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from tactgate.cli.column_options import add_column_options, named_columns
+
 EXIT_BROKEN = 3
 
 
@@ -17,9 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="filled-in sheets or gold files, corrections last (default: the folders' own sheets)",
+        help="filled-in sheets, gold or verdicts, corrections last (default: the folders' sheets)",
     )
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder to write to")
+    add_column_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from tactgate.monitoring.monitor import PAGE, monitor
     from tactgate.pipeline.closing import format_rows
 
-    result = monitor(args.decided, in_order(args.labels), args.output)
+    result = monitor(args.decided, in_order(args.labels), args.output, named_columns(args))
     rows = [
         ("Verdict", f"{wording.VERDICTS[result['verdict']]}. {result['summary']}"),
         *(("Promise", f"{text} [{wording.VERDICTS[v]}]") for v, text in wording.promises(result)),

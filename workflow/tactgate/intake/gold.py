@@ -16,18 +16,19 @@ from tactgate.intake.columns import TWO_SETS, find_columns, identified, missing_
 from tactgate.intake.formats import read_batches
 from tactgate.intake.sources import Source, name_files, sources_of
 from tactgate.intake.text import guess_warning
+from tactgate.intake.ticks import read_ticks
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint, locate
 from tactgate.tables.items import changes, flags
 
 ANSWER_ROWS = pa.schema({"item_id": pa.string(), "gold": pa.string()})
-VERDICTS = cells.FLAGS | {"c": 1, "correct": 1, "right": 1, "i": 0, "incorrect": 0, "wrong": 0}
 # Whether other lists, such as [0, 1], are several answers is for grading to say.
 _QUOTED_LIST = (
     r'(?s)^\s*\[\s*("([^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"\s*(,\s*|\]\s*$))+$'
 )
 _FIELD = "field:"
+UNNUMBERED_PRIMARY = pa.scalar(-1, pa.int32())  # names a primary answer that has no sample_index
 
 
 class Wanted:
@@ -145,7 +146,7 @@ def _read(
         found |= find_columns(names, (*joining, "gold", "correct"), renames)
         if "gold" not in found and {"correct", "sample_index"} <= found.keys():
             return found
-        if "gold" not in found and (named := _field_columns(names, fields)):
+        if "gold" not in found and (named := field_columns(names, fields)):
             return {ours: found[ours] for ours in found.keys() & {"item_id"}} | named
         return {ours: found[ours] for ours in ("item_id", "gold", "correct") if ours in found}
 
@@ -159,18 +160,19 @@ def _read(
             keep = wanted(columns["item_id"])
             columns = {name: column.filter(keep) for name, column in columns.items()}
         if "gold" in columns:
-            yield _answers(columns["item_id"], columns["gold"], whole_lists)
+            yield answer_rows(columns["item_id"], columns["gold"], whole_lists)
         elif "correct" not in columns:
-            yield _answers(columns.pop("item_id"), _objects(columns, fields), True)
+            yield answer_rows(columns.pop("item_id"), field_objects(columns, fields), True)
         elif "sample_index" in columns:
-            yield _verdicts(wide.spread_lists(columns))
+            yield verdict_rows(wide.spread_lists(columns))
         else:
             raise missing_column("sample_index", batch.names, renames)
     if batch.encoding:
         warn(guess_warning(source, batch.encoding))
 
 
-def _answers(ids: pa.Array, gold: pa.Array, whole_lists: bool) -> pa.Table:
+def answer_rows(ids: pa.Array, gold: pa.Array, whole_lists: bool) -> pa.Table:
+    """Return a row for each accepted answer in a column of gold."""
     columns = {"item_id": ids, "gold": gold}
     if not whole_lists:
         columns = wide.spread_lists(
@@ -180,17 +182,19 @@ def _answers(ids: pa.Array, gold: pa.Array, whole_lists: bool) -> pa.Table:
     return pa.table(columns | {"gold": text}).drop_null()
 
 
-def _verdicts(columns: wide.Columns) -> pa.Table:
-    index = columns["sample_index"] = cells.as_index("sample_index", columns["sample_index"])
-    correct = columns["correct"] = cells.as_choice(
-        "correct", columns["correct"], VERDICTS, "1 or 0"
-    )
+def verdict_rows(columns: wide.Columns) -> pa.Table:
+    """Return the rows that have both a `sample_index` and a verdict in `correct`."""
+    given = columns["sample_index"]
+    primary = pc.equal(cells.as_text("sample_index", given), str(UNNUMBERED_PRIMARY))
+    index = cells.as_index("sample_index", pc.if_else(primary, None, given))
+    index = columns["sample_index"] = pc.if_else(primary, UNNUMBERED_PRIMARY, index)
+    correct = columns["correct"] = read_ticks("correct", columns["correct"])
     if "model" in columns:
         columns["model"] = cells.as_label("model", columns["model"])
     return pa.table(columns).filter(pc.and_(index.is_valid(), correct.is_valid()))
 
 
-def _field_columns(names: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
+def field_columns(names: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
     """A column `vendor.name` is the field `name` within `vendor`."""
     paths = {fold_name(field): field for field in fields}
     found = {}
@@ -203,7 +207,7 @@ def _field_columns(names: Sequence[str], fields: Sequence[str]) -> dict[str, str
     return found
 
 
-def _objects(columns: wide.Columns, fields: Sequence[str]) -> pa.Array:
+def field_objects(columns: wide.Columns, fields: Sequence[str]) -> pa.Array:
     """A blank cell is a null field, and a blank row has no gold."""
     names = (name.removeprefix(_FIELD) for name in columns)
     paths = [[name] if name in fields else name.split(".") for name in names]

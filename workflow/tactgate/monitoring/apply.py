@@ -1,9 +1,11 @@
 """Apply a frozen policy to unlabelled files: the decisions, a review queue and spot checks."""
 
+import hashlib
 import re
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,30 +20,37 @@ from tactgate.base.paths import Patterns, expand
 from tactgate.base.staging import check_targets, staged
 from tactgate.evaluation import drift
 from tactgate.intake.census import copy_warning
+from tactgate.intake.label_files import CHECK_ID
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.library.frozen import Policy
 from tactgate.library.tables import map_items
 from tactgate.monitoring.batches import (
     DECISIONS,
     POLICY,
+    PRINT_COLUMNS,
+    PRINTS,
     QUEUE,
+    SAMPLES,
     SPOT_CHECKS,
     SUMMARY,
     SpotChecks,
     Summary,
     not_ours,
+    read_summary,
 )
-from tactgate.monitoring.sheets import CHECK_ID, check_ids, other_answers, write_sheet
+from tactgate.monitoring.sent_samples import set_aside, write_sent_samples
+from tactgate.monitoring.sheets import check_ids, other_answers, write_sheet
 from tactgate.monitoring.verdict import Limits
 from tactgate.policy.document import PROFILED
 from tactgate.provenance.digests import file_digest
 from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
+from tactgate.tables.identity import content_prints
 from tactgate.tables.items import Items, flags
 from tactgate.tables.outcomes import decide_items
 from tactgate.tables.parquet import to_arrays, write_table
 
-OUTPUTS = (DECISIONS, QUEUE, SPOT_CHECKS, POLICY)
+OUTPUTS = (DECISIONS, QUEUE, SPOT_CHECKS, POLICY, SAMPLES, PRINTS)
 _FOR_REVIEWERS = ["question", "other_answers"]
 _FOR_SCORING = re.compile("trust$|answer_|.*:")  # other votes' and other models' columns
 _FIRST = (
@@ -50,6 +59,7 @@ _FIRST = (
     "question",
     "answer",
     "other_answers",
+    "correct",
     "gold",
     "reason",
     "disputed_fields",
@@ -59,14 +69,16 @@ _FIRST = (
 def _sheet(decided: pa.Table, batch: str, rows: Array) -> pa.Table:
     shown = (n for n in decided.column_names if not _FOR_SCORING.match(n))
     table = decided.select(list(shown)).take(rows).append_column(CHECK_ID, check_ids(batch, rows))
-    table = table.append_column("gold", pa.nulls(len(rows), pa.string()))
+    for name in ("correct", "gold"):
+        table = table.append_column(name, pa.nulls(len(rows), pa.string()))
     first = (name for name in _FIRST if name in table.column_names)
     return table.select(list(dict.fromkeys([*first, *table.column_names])))
 
 
 def _write_sheets(
     decided: pa.Table, batch: str, wanted: int, seed: int, folder: Path
-) -> tuple[int, SpotChecks]:
+) -> tuple[Array, SpotChecks]:
+    """Write both sheets, and return the rows of the queue and the draw of the spot checks."""
     accept = flags(pc.equal(decided["decision"], "ACCEPT"))
     accepted, queue = np.flatnonzero(accept), np.flatnonzero(~accept)
     riskiest_first = queue[decided["trust"].to_numpy()[queue].argsort(kind="stable")]
@@ -79,7 +91,24 @@ def _write_sheets(
     write_sheet(
         folder / SPOT_CHECKS, _sheet(decided, batch, drawn).append_column("sampling_rate", rates)
     )
-    return len(queue), SpotChecks(len(drawn), rate, seed, drawn.tolist())
+    return queue, SpotChecks(len(drawn), rate, seed, drawn.tolist())
+
+
+def _batch_name(decisions: Path, questions: Array) -> str:
+    """Name a batch by its decisions, and by its questions if it has any."""
+    with decisions.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(questions[questions != 0].tobytes())
+    return f"b{digest.hexdigest():.10}"
+
+
+def _holds_another(folder: Path, summary: Summary) -> bool:
+    """Whether the folder has sheets that ask for other labels than these do."""
+    if not (folder / SUMMARY).exists():
+        return False
+    theirs = read_summary(folder)
+    old, new = ((s.policy_sha256, s.batch, s.spot_checks.rows) for s in (theirs, summary))
+    return old != new
 
 
 def check_folder(folder: Path, force: bool) -> None:
@@ -106,33 +135,42 @@ def apply_policy(
     check_targets(folder, (*OUTPUTS, SUMMARY), files, force=True)
     check_folder(folder, force)
 
-    def decide(items: Items) -> tuple[pa.Table, Counter[str]]:
+    def decide(scratch: Path, items: Items) -> tuple[pa.Table, Counter[str], Path]:
         table = decide_items(document, items)
         others = other_answers(items, table["answer"].combine_chunks())
         table = table.append_column("question", items.question.cast(pa.large_string()))
+        for name, prints in zip(PRINT_COLUMNS, content_prints(items).T, strict=True):
+            table = table.append_column(name, pa.array(prints))
         sums = drift.count_confidence(document, items.samples)
-        return table.append_column("other_answers", others), sums
+        return table.append_column("other_answers", others), sums, set_aside(items, scratch)
 
     with staged(folder, last=SUMMARY) as stage:
         tables, sums = [], Counter[str]()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as noted:
-            shards = map_items(decide, document, files, columns, stage.parent)
-        for table, counted in shards:
+            shards = map_items(
+                partial(decide, stage.parent), document, files, columns, stage.parent
+            )
+        for table, counted, _ in shards:
             tables.append(table)
             sums.update(counted)
         decided = pa.concat_tables(tables).sort_by("item_id")
+        write_table(stage / PRINTS, prints := decided.select(PRINT_COLUMNS))
+        decided = decided.drop_columns(list(PRINT_COLUMNS))
         write_table(stage / DECISIONS, decided.drop_columns(_FOR_REVIEWERS))
         (stage / POLICY).write_bytes(policy.content)
-        batch = f"b{file_digest(stage / DECISIONS):.10}"
+        batch = _batch_name(stage / DECISIONS, prints["question_print"].to_numpy())
         wanted = Limits.of(document).enough_checks() if spot_checks is None else spot_checks
-        reviewed, drawn = _write_sheets(decided, batch, wanted, seed, stage)
+        queue, drawn = _write_sheets(decided, batch, wanted, seed, stage)
+        sent = np.append(queue, np.array(drawn.rows, dtype=int))
+        ids = decided["item_id"].take(sent).combine_chunks()
+        write_sent_samples(stage / SAMPLES, (path for *_, path in shards), ids, sent)
         summary = Summary(
             policy_sha256=policy.sha256,
             reader_version=VERSION,
             misread=document.answers.misread(),
             batch=batch,
             items=len(decided),
-            reviewed=reviewed,
+            reviewed=len(queue),
             warnings=document.reading_warnings()
             + [str(note.message) for note in noted if note.category is UserWarning]
             + drift.drift_warnings(document, to_arrays(decided.select(PROFILED)), sums)
@@ -141,8 +179,7 @@ def apply_policy(
             spot_checks=drawn,
         )
         write_json(stage / SUMMARY, plain(summary))
-        changed = (file_digest(folder / n) not in (None, d) for n, d in summary.outputs.items())
-        if not force and any(changed):
+        if not force and _holds_another(folder, summary):
             raise InputError(
                 f"{folder} holds another batch, whose queue and spot checks may still be needed. "
                 "Give each batch a folder of its own, or pass --force to replace this one"

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.parts import Part
 from tactgate.provenance.digests import file_digest
+from tactgate.stats.ragged import Array
 from tactgate.tables.parquet import read_table
 
 DECISIONS, QUEUE, SPOT_CHECKS = "decisions.parquet", "review_queue.csv", "spot_checks.csv"
 POLICY, SUMMARY = "applied_policy.json", "apply.json"
+SAMPLES, PRINTS = "sent_samples.parquet", "item_prints.parquet"
+PRINT_COLUMNS = ("question_print", "samples_print")
 
 
 class SpotChecks(Part, frozen=True):
@@ -39,6 +43,13 @@ class Summary(Part, frozen=True, kw_only=True, forbid_unknown_fields=False):
     spot_checks: SpotChecks = SpotChecks(0, None, 0, [])
 
 
+def read_summary(folder: Path) -> Summary:
+    try:
+        return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=Summary)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder}: not a folder that `tactgate apply` wrote ({error})") from None
+
+
 @dataclass(frozen=True)
 class Batch:
     folder: Path
@@ -46,17 +57,26 @@ class Batch:
 
     @staticmethod
     def read(folder: Path) -> "Batch":
+        summary = read_summary(folder)
         with naming(folder):
-            try:
-                summary = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=Summary)
-            except (OSError, ValueError) as error:
-                raise InputError(f"not a folder that `tactgate apply` wrote ({error})") from None
-            if file_digest(folder / DECISIONS) != summary.outputs.get(DECISIONS, ""):
-                raise InputError(f"{DECISIONS} is missing, or not as `tactgate apply` left it")
+            for name in (DECISIONS, *(summary.outputs.keys() & {SAMPLES, PRINTS})):
+                if file_digest(folder / name) != summary.outputs.get(name, ""):
+                    raise InputError(f"{name} is missing, or not as `tactgate apply` left it")
         return Batch(folder, summary)
 
     def decisions(self, *columns: str) -> pa.Table:
+        """Return those of the named columns that the decisions have."""
         return read_table(self.folder / DECISIONS, columns).combine_chunks()
+
+    def content_prints(self) -> list[Array]:
+        """Return the `PRINT_COLUMNS` of each item, which are 0 where they are not known."""
+        if PRINTS not in self.summary.outputs:
+            return [np.zeros(self.summary.items, np.uint64) for _ in PRINT_COLUMNS]
+        return [column.to_numpy() for column in read_table(self.folder / PRINTS).columns]
+
+    def samples(self) -> pa.Table | None:
+        """Return the answers of the items on the sheets, or None if the folder lacks them."""
+        return read_table(self.folder / SAMPLES) if SAMPLES in self.summary.outputs else None
 
 
 def not_ours(folder: Path, record: str, names: Sequence[str]) -> Path | None:
@@ -80,10 +100,10 @@ def in_order(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_batches(folders: Sequence[Path]) -> list[Batch]:
-    """Oldest first. The same decisions count once, however often they are given."""
-    distinct: dict[str, Batch] = {}
+    """Read one policy's folders, oldest first. A folder that is named twice is read once."""
+    distinct: dict[Path, Batch] = {}
     for batch in map(Batch.read, in_order(folders)):
-        distinct.setdefault(batch.summary.outputs[DECISIONS], batch)
+        distinct.setdefault(batch.folder.resolve(), batch)
     policies = {batch.summary.policy_sha256: str(batch.folder) for batch in distinct.values()}
     if len(policies) > 1:
         raise InputError(

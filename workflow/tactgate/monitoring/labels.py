@@ -1,161 +1,179 @@
-"""Match the labels that came back to the items that were sent out, and grade those."""
+"""Read the labels that came back, and grade the items that were sent out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tactgate.answers.reader import Reader
-from tactgate.base.errors import InputError, few, naming
-from tactgate.intake.cells import as_label
-from tactgate.intake.columns import find_columns, identified
-from tactgate.intake.formats import read_batches
-from tactgate.intake.gold import read_gold_rows
-from tactgate.monitoring.batches import Batch
-from tactgate.monitoring.sheets import CHECK_ID, unguarded
-from tactgate.stats.pool import NO_PRIMARY, Samples
-from tactgate.stats.ragged import Array, offsets_of
-from tactgate.tables.grades import grade_answers
-from tactgate.tables.items import Items, changes, codes, flags, keyed, order_vocabulary
+from tactgate.answers.record import outermost
+from tactgate.intake.gold_marks import SheetRow, find_marks
+from tactgate.intake.label_files import LABEL_ROWS, read_label_rows
+from tactgate.intake.ticks import fold_word
+from tactgate.intake.wide import mostly_lists
+from tactgate.monitoring.matching import candidates, judged_answers, settle_reused_ids
+from tactgate.monitoring.traffic import Traffic
+from tactgate.stats.ragged import Array
+from tactgate.tables.items import changes
+from tactgate.tables.judging import RIGHT, UNKNOWN, Texts, judge_by_gold, judge_by_verdicts
 from tactgate.tables.lexicon import Lexicon
 
-ITEM = ["batch", "row"]
-_ROWS = pa.schema(
-    {"key": pa.string(), "gold": pa.string(), "file": pa.int64(), "label": pa.int64()}
-)
+
+@dataclass(frozen=True)
+class Grading:
+    """How the policy's study told a right answer."""
+
+    reader: Reader
+    by_verdicts: bool = False
+
+    @property
+    def free_wording(self) -> bool:
+        """Whether a comparison with gold is too rough to overrule a reviewer's tick."""
+        return self.by_verdicts or self.reader.kind == "sentence"
 
 
-def _choose(names: Sequence[str]) -> dict[str, str]:
-    return find_columns(names, ("item_id", CHECK_ID, "gold"), {})
+@dataclass(frozen=True)
+class Labels:
+    """`items` has a row for each graded item, by its number in the traffic.
+
+    Besides the columns of `Traffic.describe`, it has `label`, `wrong`, `gold` (a list, which is
+    empty unless gold gave that grade), and whether the label has a `tick` or `sample_verdicts`.
+    """
+
+    items: pd.DataFrame
+    rows: pd.DataFrame  # the gold and the verdicts of each `label`, in order of it
+    set_aside: Counter[str]  # how many labels were not used, by cause
+    marks: dict[Path, list[str]]  # by file, the words in `gold` that were no answers
 
 
-def _filled_rows(path: Path) -> Iterator[pa.Table]:
-    """`key`, a row's check id or else its item id, and `gold`, with a row an accepted answer."""
-    before = 0
-    for batch in read_batches(path, _choose):
-        keys = [as_label(n, batch.columns[n]) for n in (CHECK_ID, "item_id") if n in batch.columns]
-        if not keys or "gold" not in batch.columns:
-            has = few(batch.names, 20)
-            raise InputError(f"labels need the columns 'item_id' and 'gold'; the file has {has}")
-        columns = {"item_id": pc.coalesce(*keys), "gold": batch.columns["gold"]}
-        key, gold = identified(replace(batch, columns=columns, text_only=None), {}, before).values()
-        before += len(columns["gold"])
-        if len(key):
-            # Rows go by number, since an id that comes again is a correction here, and no mistake.
-            rows = read_gold_rows(pa.table({"item_id": np.arange(len(key)), "gold": gold}), {})
-            yield pa.table(
-                {"key": key.take(rows["item_id"].cast(pa.int64())), "gold": rows["gold"]}
-            )
+def _texts(frame: pd.DataFrame, column: str) -> Texts:
+    text = pa.array(frame[column].to_numpy(object), pa.string(), from_pandas=True)
+    return Texts(frame["label"].to_numpy(int), text)
 
 
-def _read(paths: Sequence[Path]) -> pa.Table:
+def judge(asked: pd.DataFrame, rows: pd.DataFrame, reader: Reader) -> tuple[Array, Array]:
+    """Grade each `answer` of `asked` by the gold of its `label`, and also by its verdicts."""
+    answers, lexicon = _texts(asked, "answer"), Lexicon(reader)
+    gold, verdicts = rows[rows["gold"].notna()], rows[rows["correct"].notna()]
+    correct = verdicts["correct"].to_numpy(int)
+    return (
+        judge_by_gold(answers, _texts(gold, "gold"), lexicon),
+        judge_by_verdicts(answers, _texts(verdicts, "answer"), correct, lexicon),
+    )
+
+
+def _read(
+    paths: Sequence[Path], columns: Mapping[str, str], reader: Reader, traffic: Traffic
+) -> pd.DataFrame:
     """Rows for one key that follow each other are one `label`, with several accepted answers."""
-    parts = [_ROWS.empty_table()]
+    shipped = traffic.batches[-1].decisions("answer")["answer"].combine_chunks()
+    form = outermost(reader.fields), mostly_lists(shipped)
+    parts = [LABEL_ROWS.empty_table().to_pandas().assign(file=0, label=0)]
     for file, path in enumerate(paths):
-        with naming(path):
-            rows = pa.concat_tables([parts[0].select(["key", "gold"]), *_filled_rows(path)])
-        key, gold = (column.combine_chunks() for column in rows.columns)
-        label = (file << 32) + changes(key).cumsum()
-        parts.append(pa.table([key, unguarded(gold), np.full(len(key), file), label], schema=_ROWS))
-    return pa.concat_tables(parts).combine_chunks()
+        rows = read_label_rows(path, columns, *form)
+        label = (file << 32) + changes(rows["key"].combine_chunks()).cumsum()
+        parts.append(rows.to_pandas().assign(file=file, label=label))
+    return pd.concat(parts, ignore_index=True)
 
 
-def _lines_by_name(keys: pa.Array) -> dict[str, list[int]]:
-    """The lines that may name each item or batch, so that no batch has to read them all."""
-    lines = defaultdict(list)
-    for line, (key, bare) in enumerate(
-        zip(keys.to_pylist(), unguarded(keys).to_pylist(), strict=True)
-    ):
-        for name in {key, bare, key.rpartition("-")[0]}:
-            lines[name].append(line)
-    return lines
+def _marked(rows: pd.DataFrame, reader: Reader) -> Array:
+    """Say which rows have a mark such as `ok` for their gold."""
+    marked = pd.Series(False, rows.index)
+    known = {*reader.witness.values(), *map(reader.key, rows["shown"].dropna().unique())}
+    for _, sheet in rows[rows["sample_index"].isna()].groupby("file"):
+        # Beside a tick that says wrong, gold is meant as a correction.
+        corrected = sheet["label"].isin(sheet["label"][sheet["correct"] == 0])
+        each = sheet.assign(gold=sheet["gold"].mask(corrected)).drop_duplicates("label")
+        cells = each[["shown", "gold", "accepted"]].astype(object)
+        marks = find_marks(
+            map(SheetRow._make, cells.where(cells.notna(), None).values), reader, known
+        )
+        gold = sheet["gold"].dropna()
+        marked[gold.index] = np.array([fold_word(text) in marks for text in gold], dtype=bool)
+    return marked.to_numpy()
 
 
-def _find(keys: pa.Array, lines: dict[str, list[int]], batch: Batch) -> pd.DataFrame:
-    """The keys that name an item of this batch. `check` is its place on the spot checks, or -1."""
-    decisions = batch.decisions("item_id", "answer", "decision")
-    ids = decisions["item_id"].combine_chunks()
-    names = lines.keys() & [batch.summary.batch, *ids.to_numpy(zero_copy_only=False)]
-    near = np.unique(np.array([line for name in names for line in lines[name]], int))
-    keys = keys.take(near)
-    numbered = pc.extract_regex(keys, rf"^{batch.summary.batch}-(?P<row>\d{{1,9}})$")
-    by_check = pc.struct_field(numbered, "row").cast(pa.int32())
-    row = codes(pc.coalesce(by_check, pc.index_in(unguarded(keys), ids), pc.index_in(keys, ids)))
-    line = np.flatnonzero((row >= 0) & (row < len(ids)))
-    place = np.full(len(ids), -1)
-    place[batch.summary.spot_checks.rows] = np.arange(batch.summary.spot_checks.count)
-    found = decisions.take(row[line])
-    queued = flags(pc.equal(found["decision"], "REVIEW"))
-    columns = {"line": near[line], "row": row[line], "check": place[row[line]], "queued": queued}
-    frame = found.select(["item_id", "answer"]).to_pandas().assign(**columns)
-    return frame.assign(requested=queued | (frame["check"] >= 0))
+def _with_judged_answers(
+    rows: pd.DataFrame, paths: Sequence[Path], traffic: Traffic
+) -> pd.DataFrame:
+    """Give each verdict the `answer` that it is on, and number the labels from 0.
+
+    All the verdicts on one item's samples make one label, whatever their rows and files.
+    """
+    on_sample = rows["sample_index"].notna()
+    answer = rows["answer"].fillna(rows["shown"]).astype(object)
+    judged = judged_answers(rows[on_sample], paths, traffic)
+    answer[judged.index] = judged.astype(object)
+    latest = rows.groupby([on_sample, "item"])["label"].transform("max")
+    rows = rows.assign(answer=answer, label=latest.where(on_sample, rows["label"]))
+    # A verdict that is given again corrects the earlier one.
+    again = rows.duplicated(["label", "gold", "sample_index", "model", "answer"], keep="last")
+    rows = rows[~again].sort_values("label", kind="stable")
+    return rows.assign(label=pd.factorize(rows["label"])[0])
 
 
-def _settle_reused_ids(found: pd.DataFrame, at_home: Array) -> pd.DataFrame:
-    """An id that several batches have belongs to the one in whose folder its file lies, or else to
-    the one that asked for all of the file's items."""
-    asked = found.groupby(["file", "batch"])["requested"].transform("sum")
-    whole = asked == found.groupby("file")["line"].transform("nunique")
-    claim = 2 * at_home + whole
-    found = found[claim == claim.groupby(found["line"]).transform("max")]
-    return found[~found["line"].duplicated(keep=False)]
-
-
-def _text(column: pd.Series) -> pa.Array:
-    return pa.array(column.to_numpy(object), pa.string(), from_pandas=True)
-
-
-def _graded(labels: pd.DataFrame, reader: Reader) -> pd.DataFrame:
-    """A row a label, with `wrong`, and `readable` unless its gold is no answer to this reader."""
-    owner, _ = pd.factorize(labels["label"])
-    each = labels.drop_duplicates("label")
-    answers = _text(each["answer"]).dictionary_encode()
-    lexicon, count = Lexicon(reader), len(each)
-    vocabulary, code = order_vocabulary(lexicon.read(answers.dictionary))
-    spelling = np.append(code, -1)[codes(answers.indices)]
-    primary, ids = np.full(count, NO_PRIMARY), _text(each["item_id"])
-    samples = Samples(np.ones(count, int), spelling, *keyed(vocabulary), {}, primary)
-    zero, no = np.zeros(count, int), np.zeros(count, bool)
-    items = Items(ids, ids, samples, vocabulary, zero, zero - 1, ids, no, no)
-    gold, offsets = _text(labels["gold"]), offsets_of(np.bincount(owner))
-    grades = grade_answers(items, owner, gold, lexicon).table
-    return each.assign(
-        wrong=~flags(grades["gold_in_pool"]),
-        readable=flags(grades["gold"].is_valid()),
-        gold=pa.LargeListArray.from_arrays(offsets, gold).to_numpy(zero_copy_only=False),
+def _graded(rows: pd.DataFrame, grading: Grading, traffic: Traffic) -> pd.DataFrame:
+    """Return a row for each label, with the `cause` for which it cannot be used, if it has one."""
+    each = rows.drop_duplicates("label")
+    items = each["item"].to_numpy()
+    labels = traffic.describe(items).loc[items].assign(label=each["label"].to_numpy())
+    by_gold, by_verdict = judge(labels, rows, grading.reader)
+    grade = np.where(by_verdict == UNKNOWN, by_gold, by_verdict)
+    has_verdict = labels["label"].isin(rows["label"][rows["correct"].notna()]).to_numpy()
+    in_ticked_file = each["file"].isin(rows["file"][rows["correct"].notna()]).to_numpy()
+    causes = {
+        "not_a_verdict": ~in_ticked_file & grading.by_verdicts,
+        "other_answer": (grade == UNKNOWN) & has_verdict,
+        "unreadable": grade == UNKNOWN,
+        "contradictory": (by_gold != UNKNOWN) & (by_gold != grade) & (not grading.free_wording),
+    }
+    gold: list[list[str]] = [[] for _ in items]
+    given = rows[rows["gold"].notna() & (by_gold == grade)[rows["label"]]]
+    for label, text in zip(given["label"], given["gold"], strict=True):
+        gold[label].append(text)
+    on_samples = each["sample_index"].notna().to_numpy()
+    return labels.assign(
+        cause=np.select(list(causes.values()), list(causes), ""),
+        wrong=grade != RIGHT,
+        gold=np.fromiter(gold, object),
+        tick=has_verdict & ~on_samples,
+        sample_verdicts=on_samples,
     )
 
 
 def read_labels(
-    paths: Sequence[Path], batches: Sequence[Batch], reader: Reader
-) -> tuple[pd.DataFrame, Counter[str]]:
-    """The last label of each requested item, and how many labels were set aside, by cause.
+    paths: Sequence[Path], traffic: Traffic, grading: Grading, columns: Mapping[str, str]
+) -> Labels:
+    """Grade each requested item by its last label. `columns` has the user's names for ours."""
+    lines = _read(paths, columns, grading.reader, traffic)
+    found = candidates(pa.array(lines["key"].to_numpy(object), pa.string()), traffic)
+    found = found.join(lines, on="line")
+    settled = settle_reused_ids(found, paths, traffic)
+    named = traffic.describe(settled["named"].to_numpy()).loc[settled["named"]]
+    settled = settled.assign(shown=named["answer"].to_numpy(), accepted=~named["queued"].to_numpy())
+    marked = _marked(settled, grading.reader)
+    answers = settled[~marked]
+    wanted = traffic.requested(answers["item"].to_numpy())
+    wanted &= (answers["asked"] | answers["sample_index"].isna()).to_numpy()
+    stages = (lines, found, settled, answers, answers[wanted | ~answers["asked"]], answers[wanted])
+    lost = -np.diff([stage["label"].nunique() for stage in stages])
+    causes = ("unknown", "ambiguous", "marks", "counted_before", "not_requested")
+    set_aside = Counter(dict(zip(causes, lost.tolist(), strict=True)))
 
-    The columns include `batch`, `row`, `check`, `queued`, `item_id`, `answer`, `gold` and `wrong`.
-    """
-    rows = _read(paths)
-    keys, lines = rows["key"].combine_chunks(), rows.to_pandas()
-    find = partial(_find, keys, _lines_by_name(keys))
-    found = pd.concat(find(batch).assign(batch=at) for at, batch in enumerate(batches))
-    found = found.sort_values("line").join(lines, on="line").reset_index(drop=True)
-    folders = {batch.folder.resolve(): at for at, batch in enumerate(batches)}
-    homes = np.array([folders.get(path.resolve().parent, -1) for path in paths])
-    settled = _settle_reused_ids(found, homes[found["file"]] == found["batch"].to_numpy())
-    graded = _graded(settled[settled["requested"]], reader)
-    last = graded.drop_duplicates(ITEM, keep="last")
-    earlier = graded.drop(last.index).merge(last[[*ITEM, "wrong"]], on=ITEM)
-    set_aside = Counter(
-        unknown=lines["label"].nunique() - found["label"].nunique(),
-        ambiguous=found["label"].nunique() - settled["label"].nunique(),
-        not_requested=settled["label"].nunique() - len(graded),
-        repeated=len(earlier),
-        corrected=int((earlier["wrong_x"] != earlier["wrong_y"]).sum()),
-        unreadable=int((~last["readable"]).sum()),
-    )
-    return last[last["readable"]], set_aside
+    rows = _with_judged_answers(answers[wanted], paths, traffic)
+    graded = _graded(rows, grading, traffic)
+    superseded = graded.index.duplicated(keep="last")
+    last, earlier = graded[~superseded], graded[superseded]
+    for cause in ("not_a_verdict", "other_answer", "unreadable", "contradictory"):
+        set_aside[cause] = int((last["cause"] == cause).sum())
+    overturned = earlier["wrong"].to_numpy() != last["wrong"][earlier.index].to_numpy()
+    set_aside["repeated"], set_aside["corrected"] = len(earlier), int(overturned.sum())
+    marks = {
+        paths[file]: words.value_counts().index.tolist()
+        for file, words in settled[marked].groupby("file")["gold"]
+    }
+    return Labels(last[last["cause"] == ""], rows, set_aside, marks)

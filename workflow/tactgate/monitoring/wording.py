@@ -1,6 +1,6 @@
 """What `apply` and `monitor` found, in plain sentences for the terminal and the page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,13 @@ _SET_ASIDE = {
     "ambiguous": "have an item_id that several batches use, and no check_id to say which is meant",
     "not_requested": "are for accepted items that were not drawn, and would bias the risk",
     "unreadable": "hold no answer that the policy can read",
+    "counted_before": "are for items that an earlier batch had, and did not draw for a check",
+    "contradictory": "have `correct` and `gold` at odds. Fill in `gold` only to correct an answer",
+    "other_answer": "judge other answers than the one that was shipped",
+    "not_a_verdict": (
+        "give gold alone, but this policy's study was graded by verdicts, so another wording may "
+        "be right too. Put yes or no in the `correct` column"
+    ),
 }
 
 
@@ -34,7 +41,7 @@ def batch_rows(batch: Summary, vote: Json, folder: Path) -> list[tuple[str, str]
         ("Review", f"{batch.reviewed:,}, riskiest first: {folder / QUEUE}"),
         ("Spot checks", f"{drawn}, at random: {folder / SPOT_CHECKS}"),
         *(("Warning", text) for text in findings.warnings([{"warnings": batch.warnings}], vote)),
-        ("Next", "Have reviewers fill in the gold column of both, then run `tactgate monitor`."),
+        ("Next", "Have reviewers put yes or no under `correct`, then run `tactgate monitor`."),
     ]
 
 
@@ -85,8 +92,8 @@ def summary(result: Json) -> str:
         return "No answer was accepted, so there is no risk to measure."
     if unchecked := [b["folder"] for b in batches if b["accepted"] and not b["checks"]]:
         return (
-            f"No spot checks were drawn in {few(unchecked)}, so the risk there is unknown. Run "
-            "`tactgate apply` on those traces again, into a new folder, to draw some."
+            f"No spot checks were drawn in {few(unchecked)} among its new items, so the risk there "
+            "is unknown. Run `tactgate apply` on those items alone, and use that folder instead."
         )
     if found["selective_risk"]["limit"] is None:
         return "Dev accepted no item with gold, so the policy promised no risk. Refit with gold."
@@ -95,8 +102,8 @@ def summary(result: Json) -> str:
         waiting.append(f"{queued:,} queued item(s)")
     if waiting:
         return (
-            f"{' and '.join(waiting)} are unanswered, and could go either way. Fill in their gold, "
-            "for right answers too."
+            f"{' and '.join(waiting)} are unanswered, and could go either way. Put yes or no in "
+            "their `correct` column."
         )
     return (
         "The labels so far prove neither that the promise holds, in the latest batches too, nor "
@@ -104,15 +111,30 @@ def summary(result: Json) -> str:
     )
 
 
-def warnings(result: Json, repeated_folders: int) -> list[str]:
+def warnings(
+    result: Json, marks: Mapping[Path, Sequence[str]], without_samples: Sequence[str]
+) -> list[str]:
+    """`marks` are those of `Labels`, and `without_samples` the folders that `Refit` names."""
     texts = [
+        f"{path}: `gold` has {few(words)} beside unlike answers. That looks like a mark and not "
+        "an answer, so it was not graded. Put yes or no under `correct`, and only a corrected "
+        "answer under `gold`."
+        for path, words in marks.items()
+    ]
+    texts += [
         f"{count:,} label(s) were left out: they {cause}."
         for name, cause in _SET_ASIDE.items()
         if (count := result["labels_set_aside"][name])
     ]
-    if repeated_folders:
+    if repeated := result["repeated_items"]:
         texts.append(
-            f"{repeated_folders:,} folder(s) repeat another's decisions, and were left out."
+            f"{repeated:,} item(s) repeat those of an earlier batch, and count only there. Give "
+            "`tactgate apply` only new items, so that nobody checks one twice."
+        )
+    if without_samples:
+        texts.append(
+            f"The gold to refit on leaves out {few(without_samples)}: it needs a verdict on each "
+            "sample, and those folders do not hold their samples."
         )
     if drifted := [batch["folder"] for batch in result["batches"] if batch["warnings"]]:
         texts.append(f"`apply` warned of {len(drifted):,} batch(es), lately {few(drifted[::-1])}.")

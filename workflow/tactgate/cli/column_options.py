@@ -1,0 +1,29 @@
+"""The options with which `apply` and `monitor` are told a user's own column names."""
+
+import argparse
+from pathlib import Path
+
+from tactgate.base.errors import InputError, naming
+from tactgate.base.settings import read_config
+from tactgate.config import check_columns, check_config
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--configfile", type=Path, help="take `columns` from a study's config")
+    parser.add_argument(
+        "--column", action="append", default=[], metavar="OURS=YOURS", help="name one column"
+    )
+
+
+def named_columns(args: argparse.Namespace) -> dict[str, str]:
+    """Return {our name: the user's name}. A `--column` overrides the config."""
+    columns = {}
+    if args.configfile:
+        settings = read_config(args.configfile)
+        with naming(args.configfile):
+            columns = check_config(settings)["columns"]
+    if any("=" not in pair for pair in args.column):
+        raise InputError("--column takes OURS=YOURS, such as item_id=question_id")
+    columns |= dict(pair.split("=", 1) for pair in args.column)
+    with naming("--column"):
+        return check_columns(columns)
