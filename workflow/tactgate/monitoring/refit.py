@@ -68,7 +68,7 @@ def refit_gold(traffic: Traffic, labels: Labels, grading: Grading) -> Refit:
     """Return the content of refit_gold.parquet."""
     drawn = traffic.describe(np.concatenate([np.zeros(0, int), *_draws(traffic, labels.items)]))
     folders = np.array([str(batch.folder) for batch in traffic.batches], dtype=object)
-    drawn = drawn.assign(folder=folders[drawn["batch"]], label=labels.items["label"])
+    drawn = drawn.assign(folder=folders[drawn["batch"]]).join(labels.items["label"])
     kept = labels.items[labels.items.index.isin(drawn.index)]
     has_gold, confirmed = kept["gold"].map(len) > 0, kept["tick"] & ~kept["wrong"]
     if (has_gold | confirmed).sum() == len(drawn) and not grading.by_verdicts:

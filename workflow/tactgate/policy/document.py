@@ -95,7 +95,7 @@ class Document(Decider, frozen=True, kw_only=True):
     def decide(self, pool: Pool, group: Array | None = None) -> Columns:
         """It adds `samples_used` and `needs_samples`. Samples come in the order drawn."""
         if self.stopping:
-            return self.stopping.replay(self, pool.samples, group)
+            return self.stopping.decide(self.on_all_samples, pool.samples, group)
         seen = super().decide(pool, group)
         return seen | {"samples_used": seen["samples"], "needs_samples": np.zeros(pool.items, int)}
 

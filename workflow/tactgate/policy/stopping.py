@@ -2,7 +2,7 @@
 
 An item is looked at after so many samples. Each look has a score, the chance that the answer which
 would ship now is right, and two thresholds on it. The first look that settles an item decides it,
-so no later sample can matter.
+so no later sample matters, unless all of them together show that they were not given as drawn.
 """
 
 from dataclasses import replace
@@ -16,11 +16,13 @@ from msgspec import Meta
 from tactgate.base.parts import Part
 from tactgate.policy.deciding import Decider
 from tactgate.policy.features import Basis, Columns, Weights
+from tactgate.policy.fields import ASSEMBLED
 from tactgate.policy.gates import PASSED, PROBABILITY, UNANSWERED, Reason
 from tactgate.policy.guards import TOO_FEW, Guards, basis_reasons, channel_reasons, inspect_basis
 from tactgate.policy.scores import Monotone, probability
 from tactgate.policy.signals import Shipment, measure_signals, record_columns, ship
 from tactgate.stats import ragged
+from tactgate.stats.item_order import chance_of_order
 from tactgate.stats.pool import Pool, Samples, at
 from tactgate.stats.ragged import Array
 
@@ -28,7 +30,10 @@ ALL_SAMPLES = ":all_samples"  # after the name of a column of the same policy on
 UNSETTLED = Reason("unsettled", "more samples are needed")
 DOUBTFUL = Reason("p_correct_below", "p_correct is too low, and more samples would not pay")
 OUT_OF_TURN = Reason("models_out_of_turn", "a model that the policy draws from is lacking")
-_UNSETTLED, _DOUBTFUL, _NOT_IN_TURN, _OBJECTED = 1, 2, 3, 4
+ORDERED = Reason("samples_sorted", "the samples look sorted, and together they do not pass")
+_UNSETTLED, _DOUBTFUL, _NOT_IN_TURN, _ORDERED, _OBJECTED = 1, 2, 3, 4, 5
+# Chances of an item's order. Two wrong samples at the head of 40 have one of 1 in 390.
+SUSPECT_ORDER, SORTED_ORDER = 1 / 300, 1e-5
 # Up to this many samples, every look is taken at once: the cost is then in the calls to numpy.
 FEW_SAMPLES = 256
 
@@ -98,7 +103,16 @@ def _guarded(decider: Decider) -> list[Reason]:
 
 def stop_reasons(decider: Decider) -> list[Reason]:
     """What each `reason` of a replay stands for."""
-    return [PASSED, UNSETTLED, DOUBTFUL, OUT_OF_TURN, UNANSWERED, TOO_FEW, *_guarded(decider)]
+    return [
+        PASSED,
+        UNSETTLED,
+        DOUBTFUL,
+        OUT_OF_TURN,
+        ORDERED,
+        UNANSWERED,
+        TOO_FEW,
+        *_guarded(decider),
+    ]
 
 
 def objection(decider: Decider, shipment: Shipment, k: Array) -> Array:
@@ -110,6 +124,23 @@ def objection(decider: Decider, shipment: Shipment, k: Array) -> Array:
     flagged += [flags[reason.code] for reason in _guarded(decider)]
     each = np.array(flagged)
     return (each.argmax(axis=0) + _OBJECTED) * each.any(axis=0)
+
+
+def _confirm(seen: Columns, items: Array, full: Columns, is_sorted: Array, key_of: Array) -> None:
+    """Put the decisions on all samples, `full`, in place of these items' early acceptances.
+
+    An acceptance that they confirm stands as it is, unless its samples are beyond doubt sorted.
+    """
+    confirmed = (full["reason"] == 0) & (key_of[full["answer"]] == key_of[seen["answer"][items]])
+    if (name := ASSEMBLED + "answer") in seen:
+        pairs = zip(full[name], seen[name][items], strict=True)
+        confirmed &= [(a and a.key) == (b and b.key) for a, b in pairs]
+    full |= {"reason": np.where(confirmed, 0, _ORDERED), "samples_used": full["samples"]}
+    full.setdefault(PROBABILITY, seen[PROBABILITY][items] * confirmed)
+    replaced = is_sorted | ~confirmed
+    for name in seen.keys() & full.keys():
+        seen[name] = seen[name].copy()  # columns may share their memory, also with the samples
+        seen[name][items[replaced]] = full[name][replaced]
 
 
 class Stopping(Part, frozen=True):
@@ -135,6 +166,24 @@ class Stopping(Part, frozen=True):
     def _weights(self) -> Columns:
         each: list[Weights] = [look.score.weights for look in self.looks]
         return {n: np.array([weights.get(n, 0.0) for weights in each]) for n in set().union(*each)}
+
+    def decide(self, decider: Decider, samples: Samples, group: Array | None = None) -> Columns:
+        """`replay`, but an item whose samples look sorted is not accepted on its first few.
+
+        It is accepted only if `decider`, which uses every sample, accepts the same answer.
+        """
+        seen = self.replay(decider, samples, group)
+        early = (seen["reason"] == 0) & (seen["samples_used"] < seen["samples"])
+        if np.count_nonzero(early):
+            given = (
+                decider.features.models.narrow(samples)[0] if decider.features.models else samples
+            )
+            chance = chance_of_order(given, decider.features.scales)
+            if len(suspect := (early & (chance <= SUSPECT_ORDER)).nonzero()[0]):
+                pool = Pool(given.select(suspect, given.rows_of(suspect)))
+                full = decider.decide(pool, None if group is None else group[suspect])
+                _confirm(seen, suspect, full, chance[suspect] <= SORTED_ORDER, samples.key_of)
+        return seen
 
     def replay(self, decider: Decider, samples: Samples, group: Array | None = None) -> Columns:
         """`Decider.decide` on each item's samples up to its stop, which come in the order drawn.

@@ -82,6 +82,8 @@ def sort_within(sizes: Array, keys: Array) -> Array:
 def segment_max(values: Array, sizes: Array, empty: float) -> Array:
     if len(sizes) == 1 and len(values):
         return np.maximum.reduceat(values, _START)
+    if np.count_nonzero(sizes) == len(sizes):
+        return np.maximum.reduceat(values, np.add.accumulate(sizes, dtype=np.int64) - sizes)
     result = np.full(len(sizes), empty, dtype=values.dtype)
     filled = sizes > 0
     result[filled] = np.maximum.reduceat(values, offsets_of(sizes)[:-1][filled])
