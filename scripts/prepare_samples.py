@@ -1,7 +1,7 @@
 """Match equal answers without gold, and split each shard into dev and holdout.
 
 Reads the gathered shards and the reader. Writes each split's shards, their counts, and how each
-spelling was read.
+spelling was read. It stops first if the samples prove to have been stopped early.
 """
 
 from collections import Counter
@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from tactgate.base import layout
-from tactgate.intake import census
+from tactgate.fitting.subsample import draw
+from tactgate.intake import census, stopped_logs
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
@@ -28,6 +29,9 @@ def main(job: Job) -> None:
     roster, starts = job.read(layout.ROSTER), ragged.offsets_of(np.array(intake["shard_items"]))
     in_dev, copy = flags(roster["dev"]), flags(roster["copy"])
     outputs = {split: job.each_shard(layout.SAMPLES, split) for split in SPLITS}
+    limits = stopped_logs.MAX_ITEMS, stopped_logs.MAX_SAMPLES
+    drawn, _ = draw(artifacts.shards(job, layout.GATHERED), ~copy, 0, *limits)
+    stopped_logs.refuse_stopped(lexicon.match(drawn)[0])
 
     def prepare(number: int, name: str) -> tuple[dict[str, Counter[Any]], pa.Table]:
         ours, counted = slice(starts[number], starts[number + 1]), {}

@@ -55,7 +55,7 @@ def as_drawn(policy: Document, items: Items) -> Samples:
     samples = items.samples.select(slice(None), draw_order(items, policy.dev.fit.seed))
     if (order := telling_order(samples)).strength >= SORTED:
         # Logs that end where the policy stopped can look sorted: a dissent is then often last.
-        seen = policy.decide(next(samples.pools())[2])
+        seen = policy.stopping.replay(policy, next(samples.pools())[2].samples)
         if (seen["samples_used"] < seen["samples"]).mean() > 0.5:
             refuse_sorted(order)
     return samples
