@@ -17,7 +17,7 @@ MIN_REPEATS = 3
 MANY_ANSWERS = 6  # a class of a short scale, such as 0 to 4, cannot lie beside this many others
 SELDOM = 0.2
 MOSTLY = 0.7
-MIN_ROWS_TO_COMPARE = 10
+MIN_ROWS_TO_COMPARE = 8
 
 
 class SheetRow(NamedTuple):
@@ -102,5 +102,8 @@ def _ignores_answers(word: _Word, accepted: Counter[str | None]) -> bool:
     same = accepted[word.key] if word.key else 0
     if (other := accepted.total() - same) < max(MIN_ROWS_TO_COMPARE, SELDOM * same):
         return False
-    beside_itself, beside_others = word.accepted[True] / max(same, 1), word.accepted[False] / other
-    return beside_others >= max(MOSTLY, beside_itself - SELDOM)
+    beside_others = word.accepted[False] / other
+    if same < MIN_ROWS_TO_COMPARE:
+        return beside_others >= MOSTLY and len(word.others) > 1
+    beside_itself = word.accepted[True] / same
+    return min(beside_itself, beside_others) >= MOSTLY and beside_others >= beside_itself - SELDOM
