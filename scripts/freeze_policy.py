@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from tactgate.base import layout
 from tactgate.base.parts import typed
 from tactgate.fitting.fit import decider_of
-from tactgate.fitting.freezing import canonical, describe_dev
+from tactgate.fitting.freezing import canonical, describe_dev, needs_verdicts
 from tactgate.fitting.rivals import FittedRivals
 from tactgate.fitting.selection import ChosenGate
 from tactgate.fitting.stopping import FittedStopping, with_stopping
@@ -47,7 +47,7 @@ def assemble(job: Job, dev_items: pa.Table) -> Document:
         expected=chosen.expected,
         certificate=chosen.certificate,
     )
-    if job.read(layout.DEV_GOLD)["graded_by"] == "verdicts":
+    if needs_verdicts(job.read(layout.DEV_GOLD), artifacts.fit_sample(job)[1]):
         dev = replace(dev, graded_by="verdicts")
     policy = Document(
         **asdict(decider),

@@ -1,6 +1,7 @@
-"""The checks for stopped logs, sorted samples and repeated items cost real data nothing."""
+"""The checks for stopped logs, sorted samples, repeats and marks cost real data nothing."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -60,3 +61,14 @@ def test_a_real_set_keeps_every_decision_and_every_item(shared, name, tmp_path):
     main(["monitor", *folders, "-o", str(tmp_path / "watch")])
     result = json.loads((tmp_path / "watch/monitor.json").read_bytes())
     assert [batch["items"] for batch in result["batches"]] == [half, half]
+
+    # Real gold is never taken for marks, on the spot checks or in the queue.
+    gold = pd.read_parquet(shared / name / "gold.parquet")
+    gold["item_id"] = pd.Index(traces.item_id.unique()).get_indexer(gold.item_id)
+    files = [str(tmp_path / f"{sheet}.parquet") for sheet in ("spot_checks", "review_queue")]
+    for file in map(Path, files):
+        asked = pd.read_csv(Path(folders[0], file.name).with_suffix(".csv")).item_id
+        gold[gold.item_id.isin(asked)].to_parquet(file)
+    main(["monitor", folders[0], "--labels", *files, "-o", str(tmp_path / "watch")])
+    result = json.loads((tmp_path / "watch/monitor.json").read_bytes())
+    assert result["labels_set_aside"]["marks"] == 0 < result["review_queue"]["answered"]

@@ -8,7 +8,7 @@ import rfc8785
 
 from tactgate.base.parts import plain, typed
 from tactgate.policy.document import PROFILED, Development, Document
-from tactgate.stats.labelled import rounded
+from tactgate.stats.labelled import Labelled, rounded
 from tactgate.tables.content import item_set_digest, tables_digest
 from tactgate.tables.parquet import to_arrays
 
@@ -40,6 +40,17 @@ def describe_dev(
         "channel_coverage": {name: c for name, c in sample["channel_coverage"].items() if c},
     }
     return typed(_all_rounded(fields | plain(known)), Development)
+
+
+def needs_verdicts(grading: Json, dev: Labelled) -> bool:
+    """Whether dev was graded by verdicts that one gold answer an item could not stand in for.
+
+    It could if items had rival answers beside a right one, and no verdict accepted two of them.
+    """
+    if grading["graded_by"] != "verdicts":
+        return False
+    right = dev.pool.item_count(dev.right)
+    return bool((right > 1).any() or not ((right == 1) & (dev.pool.distinct > 1)).any())
 
 
 def canonical(document: Document) -> bytes:

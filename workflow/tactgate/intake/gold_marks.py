@@ -41,16 +41,15 @@ class _Word:
         return self.matches <= SELDOM * self.rows
 
 
-def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str | None]) -> set[str]:
+def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str]) -> set[str]:
     """Return the words in one sheet's gold that are marks, as `fold_word` spells them.
 
-    `known` holds the keys of answers that the model gave elsewhere, such as on dev.
+    `known` holds the keys of the answers that the model is known to give, here or on dev.
     """
-    words, accepted, answers = defaultdict[str, _Word](_Word), Counter[str | None](), {*known}
-    total = 0
+    words, accepted, total = defaultdict[str, _Word](_Word), Counter[str | None](), 0
     for row in rows:
         total += 1
-        answers.add(answer := reader.key(row.answer) if row.answer else None)
+        answer = reader.key(row.answer) if row.answer else None
         if row.gold is None:
             continue
         word = words[fold_word(row.gold)]
@@ -63,7 +62,6 @@ def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str |
         if row.accepted:
             accepted[answer] += 1
             word.accepted[equal] += 1
-    answers.discard(None)
     rarely_right = sum(word.matches for word in words.values()) < SELDOM * total
     ticks = sum(word.rows for text, word in words.items() if text in TICKS)
 
@@ -72,7 +70,7 @@ def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str |
             return False
         rows = ticks if text in TICKS else word.rows
         common = rows >= total * (SELDOM if rarely_right else 0.5)
-        if word.key in answers:
+        if word.key in known:
             return common and text in TICKS and len(word.others) >= MANY_ANSWERS
         return common and (text in TICKS or len(word.others) > 1)
 
@@ -82,7 +80,7 @@ def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str |
     }
 
     def is_mark(text: str, word: _Word) -> bool:
-        foreign = word.key not in answers
+        foreign = word.key not in known
         if text not in TICKS:
             return bool(used) and foreign and len(word.others) > 1
         if approving or (used and word.seldom_matches):

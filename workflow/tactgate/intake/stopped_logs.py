@@ -26,7 +26,7 @@ def _with_word_overlap(items: Items) -> Samples:
     words = [*(set(re.findall(r"\w+", text.casefold())) for text in shown), set()]
     if sum(map(len, words)) < MIN_WORDS * len(shown):
         return samples
-    given = [set(), *(words[spelling] for spelling in samples.spelling.tolist())]
+    given = [set[str](), *(words[spelling] for spelling in samples.spelling.tolist())]
     overlap = np.array([len(a & b) / max(len(a | b), 1) for a, b in pairwise(given)])
     overlap[ragged.run_heads(ragged.owners(samples.sizes))] = np.nan
     return replace(samples, confidence=samples.confidence | {"word overlap": overlap})

@@ -83,7 +83,8 @@ def _read(
 def _marked(rows: pd.DataFrame, reader: Reader) -> Array:
     """Say which rows have a mark such as `ok` for their gold."""
     marked = pd.Series(False, rows.index)
-    known = {*reader.witness.values(), *map(reader.key, rows["shown"].dropna().unique())}
+    keys = (*reader.witness.values(), *map(reader.key, rows["shown"].dropna().unique()))
+    known = {key for key in keys if key is not None}
     for _, sheet in rows[rows["sample_index"].isna()].groupby("file"):
         # Beside a tick that says wrong, gold is meant as a correction.
         corrected = sheet["label"].isin(sheet["label"][sheet["correct"] == 0])
@@ -153,18 +154,19 @@ def read_labels(
     found = candidates(pa.array(lines["key"].to_numpy(object), pa.string()), traffic)
     found = found.join(lines, on="line")
     settled = settle_reused_ids(found, paths, traffic)
-    named = traffic.describe(settled["named"].to_numpy()).loc[settled["named"]]
-    settled = settled.assign(shown=named["answer"].to_numpy(), accepted=~named["queued"].to_numpy())
-    marked = _marked(settled, grading.reader)
-    answers = settled[~marked]
-    wanted = traffic.requested(answers["item"].to_numpy())
-    wanted &= (answers["asked"] | answers["sample_index"].isna()).to_numpy()
-    stages = (lines, found, settled, answers, answers[wanted | ~answers["asked"]], answers[wanted])
+    # A batch only has the samples of the items on its own sheets.
+    usable = settled["asked"] | settled["sample_index"].isna()
+    wanted = usable & traffic.requested(settled["item"].to_numpy())
+    on_a_sheet, sent = settled[wanted | settled["asked"]], settled[wanted]
+    named = traffic.describe(sent["named"].to_numpy()).loc[sent["named"]]
+    sent = sent.assign(shown=named["answer"].to_numpy(), accepted=~named["queued"].to_numpy())
+    marked = _marked(sent, grading.reader)
+    stages = (lines, found, settled, on_a_sheet, sent, sent[~marked])
     lost = -np.diff([stage["label"].nunique() for stage in stages])
-    causes = ("unknown", "ambiguous", "marks", "counted_before", "not_requested")
+    causes = ("unknown", "ambiguous", "not_requested", "counted_before", "marks")
     set_aside = Counter(dict(zip(causes, lost.tolist(), strict=True)))
 
-    rows = _with_judged_answers(answers[wanted], paths, traffic)
+    rows = _with_judged_answers(sent[~marked], paths, traffic)
     graded = _graded(rows, grading, traffic)
     superseded = graded.index.duplicated(keep="last")
     last, earlier = graded[~superseded], graded[superseded]
@@ -174,6 +176,6 @@ def read_labels(
     set_aside["repeated"], set_aside["corrected"] = len(earlier), int(overturned.sum())
     marks = {
         paths[file]: words.value_counts().index.tolist()
-        for file, words in settled[marked].groupby("file")["gold"]
+        for file, words in sent[marked].groupby("file")["gold"]
     }
     return Labels(last[last["cause"] == ""], rows, set_aside, marks)

@@ -51,7 +51,8 @@ def _prints(batch: Batch) -> _Prints:
         values = decisions[name].cast(pa.float64()).fill_null(0).to_numpy().astype(np.float32)
         outcome = mix(outcome ^ values.view(np.uint32))
     accepted = flags(pc.equal(decisions["decision"], "ACCEPT"))
-    return _Prints(ids, *batch.content_prints(), answer, outcome, accepted)
+    question, samples = batch.content_prints()
+    return _Prints(ids, question, samples, answer, outcome, accepted)
 
 
 def _latest_earlier(keys: Array, batch: Array) -> Array:

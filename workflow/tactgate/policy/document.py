@@ -68,7 +68,7 @@ class Development(Part, frozen=True):
     channel_coverage: dict[str, float]
     prints_sha256: str | None = None  # of what its items hold; format 1 has none
     sampling: dict[str, dict[str, Any]] = {}  # by model, the settings that drew its samples
-    graded_by: Literal["verdicts"] | msgspec.UnsetType = msgspec.UNSET  # stored only if it was
+    graded_by: Literal["verdicts"] | msgspec.UnsetType = msgspec.UNSET  # unless gold would do
 
 
 class Document(Decider, frozen=True, kw_only=True):

@@ -65,7 +65,8 @@ def chance_of_order(samples: Samples, channels: Iterable[str]) -> Array:
     """
     sizes, owner = samples.sizes, ragged.owners(samples.sizes)
     rows: Array | slice = slice(None)
-    if pooled := len(samples.models) > 1:
+    pooled = len(samples.models) > 1
+    if pooled and samples.model is not None:
         by_model = (owner << 32) + samples.model
         rows = by_model.argsort(kind="stable")
         starts, sizes = ragged.runs(ragged.run_heads(by_model[rows]))
