@@ -29,9 +29,10 @@ def main(job: Job) -> None:
     roster, starts = job.read(layout.ROSTER), ragged.offsets_of(np.array(intake["shard_items"]))
     in_dev, copy = flags(roster["dev"]), flags(roster["copy"])
     outputs = {split: job.each_shard(layout.SAMPLES, split) for split in SPLITS}
-    limits = stopped_logs.MAX_ITEMS, stopped_logs.MAX_SAMPLES
-    drawn, _ = draw(artifacts.shards(job, layout.GATHERED), ~copy, 0, *limits)
-    stopped_logs.refuse_stopped(lexicon.match(drawn)[0])
+    if job.later_guards:
+        limits = stopped_logs.MAX_ITEMS, stopped_logs.MAX_SAMPLES
+        drawn, _ = draw(artifacts.shards(job, layout.GATHERED), ~copy, 0, *limits)
+        stopped_logs.refuse_stopped(lexicon.match(drawn)[0])
 
     def prepare(number: int, name: str) -> tuple[dict[str, Counter[Any]], pa.Table]:
         ours, counted = slice(starts[number], starts[number + 1]), {}

@@ -20,6 +20,9 @@ class Job(ABC):
     """An artifact is an `Items` (.arrow), an Arrow table (.parquet), a list of rows (.csv), plain
     data (.json), or bytes."""
 
+    # False while the audit replays an older format, whose release lacked some of today's guards.
+    later_guards = True
+
     def __init__(
         self, name: str, settings: Mapping[str, Any], scratch: Path | None, threads: int
     ) -> None:

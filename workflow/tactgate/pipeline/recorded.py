@@ -47,8 +47,6 @@ _OURS = {"reader": str(VERSION), "fitting": FITTING}
 class RecordedJob(Job):
     """It writes under `stage`, a folder laid out like `results`."""
 
-    later_guards = True  # whether an older policy gets the guards that its format lacked
-
     def __init__(
         self, name: str, spec: Mapping[str, Any], results: Path, stage: Path, threads: int = 1
     ) -> None:

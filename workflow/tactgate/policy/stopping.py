@@ -149,6 +149,7 @@ class Stopping(Part, frozen=True):
     keep: float
     round: int
     looks: Annotated[tuple[Look, ...], Meta(min_length=1)]
+    checks_order: bool = True  # False only to audit results from before there was that guard
 
     def __post_init__(self) -> None:
         if (np.diff(self._samples) <= 0).any() or self.looks[-1].review != self.looks[-1].accept:
@@ -174,7 +175,7 @@ class Stopping(Part, frozen=True):
         """
         seen = self.replay(decider, samples, group)
         early = (seen["reason"] == 0) & (seen["samples_used"] < seen["samples"])
-        if np.count_nonzero(early):
+        if self.checks_order and np.count_nonzero(early):
             given = (
                 decider.features.models.narrow(samples)[0] if decider.features.models else samples
             )

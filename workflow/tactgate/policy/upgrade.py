@@ -37,6 +37,8 @@ def from_format_2(old: Json, later_guards: bool) -> Json:
 
     units = usual_units(answers.get("fields", {}), answers.get("witness", {}))
     new = guarded(old) | {"format": 3, "answers": answers | {"units": units}}
+    if old.get("stopping"):
+        new["stopping"] = old["stopping"] | {"checks_order": later_guards}
     if rivals := old.get("rivals"):
         models = {name: guarded(each) for name, each in rivals["models"].items()}
         new["rivals"] = rivals | {"pool": guarded(rivals["pool"]), "models": models}
