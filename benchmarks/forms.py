@@ -50,7 +50,7 @@ def measure(folder: Path) -> dict[str, object]:
 
 def main() -> int:
     warnings.simplefilter("ignore")
-    groups = ("real", "many", "labels", "cascades")
+    groups = ("real", "many", "labels", "cascades", "paper")
     folders = [ROOT / "data/demo", ROOT / "data/invoices"]
     folders += [
         f for group in groups for f in sorted((REAL.parent / group).iterdir()) if f.is_dir()

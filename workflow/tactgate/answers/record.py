@@ -59,16 +59,15 @@ def _flattened(key: dict[str, Any], path: str) -> Iterator[tuple[str, str]]:
             yield within(path, name), key_text(value)
 
 
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield each value within a record, or within its key, that is neither object nor list."""
+def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield a record, or its key, and then each value within it, with their paths."""
+    yield path, value
     if isinstance(value, dict):
         for name, each in value.items():
-            yield from leaves(each, within(path, name))
+            yield from walk(each, within(path, name))
     elif isinstance(value, list):
         for member in value:
-            yield from leaves(member, path + MEMBERS)
-    else:
-        yield path, value
+            yield from walk(member, path + MEMBERS)
 
 
 def usual_units(kinds: Mapping[str, str], spellings: Iterable[str]) -> dict[str, str]:
@@ -76,7 +75,7 @@ def usual_units(kinds: Mapping[str, str], spellings: Iterable[str]) -> dict[str,
     units = Counter(
         (path, unit)
         for found in filter(None, map(find_object, spellings))
-        for path, value in leaves(found.record)
+        for path, value in walk(found.record)
         if kinds.get(path) == "number" and isinstance(value, str) and (unit := unit_of(value))
     )
     return dict(sorted(units, key=lambda pair: (pair[0], units[pair], pair[1])))

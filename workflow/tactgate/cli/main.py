@@ -1,6 +1,7 @@
 """The `tactgate` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Pick which sampled answer to ship and when to send it to a person, "
         "and test that rule on a holdout.",
     )
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack γ, or a user's script.
+        sys.stdout.reconfigure(errors="backslashreplace")
     argv = sys.argv[1:] if argv is None else argv
     version = import_module("importlib.metadata").version("tactgate") if "--version" in argv else ""
     parser.add_argument("--version", action="version", version=f"tactgate {version}")

@@ -18,6 +18,7 @@ from tactgate.policy.forms import (
     Phrases,
     Records,
     count_words,
+    option_form,
     values_of,
 )
 
@@ -102,16 +103,17 @@ def fit_form(dev: Dev, reader: Reader) -> AnyForm | None:
     if closed := closed_set(expected, [Counter()] * len(expected)):
         return Labels(tuple(closed))
     if reader.kind == "choice":
-        return _option_form(keys)
-    longest = max(1, *map(count_words, keys))
-    return _open_form(reader.kind, keys) or Phrases(2 * longest + (reader.kind != "math"))
+        return option_form(keys)
+    if not (form := _open_form(reader.kind, keys)):
+        return Phrases(2 * max(1, *map(count_words, keys)) + (reader.kind != "math"))
+    if any(map(_is_letter, form.also)):  # Some items have options, and gold may lack a letter.
+        given = filter(None, (reader.key(text) for _, text, _ in dev.drawn))
+        return replace(form, also=tuple(sorted({*form.also, *filter(_is_letter, given)})))
+    return form
 
 
-def _option_form(keys: Counter[str]) -> Labels | None:
-    """Options run from A to the last letter that dev has, whether or not it has each of them."""
-    if not all(len(key) == 1 for key in keys):
-        return None
-    return Labels(tuple(map(chr, range(ord("A"), ord(max(keys)) + 1))))
+def _is_letter(key: str) -> bool:
+    return len(key) == 1 and key.isalpha()
 
 
 def _record_form(reader: Reader, records: list[str], spellings: Collection[str]) -> Records:

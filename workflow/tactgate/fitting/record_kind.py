@@ -7,7 +7,7 @@ follow gold in it more than chance would. Otherwise it is an accident of how gol
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from tactgate.answers.record import (
     key_text,
     scalar_text,
     usual_units,
-    within,
+    walk,
     without_units,
 )
 from tactgate.base.errors import few
@@ -166,20 +166,10 @@ def _records(dev: Dev, most: int) -> list[_Item]:
         for item, text in sorted(rows):
             if found := find_object(text.removeprefix(REPLY), names):
                 values = defaultdict(list)
-                for path, value in _walk(found.record, ""):
+                for path, value in walk(found.record):
                     values[encodable(path)].append(value)
                 items[item][side].append(dict(values))
     return list(items.values())
-
-
-def _walk(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    yield path, value
-    if isinstance(value, dict):
-        for name, each in value.items():
-            yield from _walk(each, within(path, name))
-    elif isinstance(value, list):
-        for member in value:
-            yield from _walk(member, path + MEMBERS)
 
 
 def _scalars(records: list[Values], path: str) -> list[str]:

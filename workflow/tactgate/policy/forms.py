@@ -6,12 +6,12 @@ something only for an answer that looks like those on which it was measured.
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
 from tactgate.answers.dates import date_spans
-from tactgate.answers.record import leaves
+from tactgate.answers.record import walk
 from tactgate.base.parts import Part
 
 _NUMBER = re.compile(
@@ -136,6 +136,14 @@ class Records(Form, frozen=True, tag="record"):
 AnyForm = Numbers | Dates | Labels | LabelSets | Phrases | Records
 
 
+def option_form(keys: Collection[str]) -> Labels | None:
+    """Return the options from A to the last letter among the keys, or None if answers are sets."""
+    letters = [key for key in keys if len(key) == 1]
+    if not letters or len(keys) > 1.5 * len(letters):
+        return None
+    return Labels(tuple(sorted({*keys, *map(chr, range(ord("A"), ord(max(letters))))})))
+
+
 def count_words(key: str) -> int:
     return len(_WORDS(key))
 
@@ -143,7 +151,7 @@ def count_words(key: str) -> int:
 @lru_cache(maxsize=1 << 12)
 def values_of(key: str) -> tuple[tuple[str, str], ...]:
     """Return the path and the key of each value in a record's key."""
-    return tuple((path, value) for path, value in leaves(json.loads(key)) if isinstance(value, str))
+    return tuple((path, value) for path, value in walk(json.loads(key)) if isinstance(value, str))
 
 
 def _is_template(values: Iterable[tuple[str, Any]]) -> bool:

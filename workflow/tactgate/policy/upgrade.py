@@ -6,7 +6,7 @@ from typing import Any
 from tactgate.answers.record import usual_units
 from tactgate.base.errors import InputError
 from tactgate.base.parts import plain
-from tactgate.policy.forms import AnyForm, Dates, Labels, Numbers, Records, values_of
+from tactgate.policy.forms import AnyForm, Dates, Labels, Numbers, Records, option_form, values_of
 from tactgate.policy.guards import USUAL_SHARE
 from tactgate.policy.objectives import OBJECTIVES
 
@@ -53,6 +53,8 @@ def _witnessed_form(answers: Json, items: int) -> AnyForm | None:
         return _witnessed_records(answers["fields"], keys)
     if kind == "sentence":
         return None
+    if kind == "choice":
+        return option_form(keys)
     numbers = Numbers(also=tuple(key for key in keys if not Numbers().fits(key)))
     if len(keys) > 1 and len(witness) < _WITNESSED and 10 * len(keys) <= items:
         return Labels(tuple(keys))
