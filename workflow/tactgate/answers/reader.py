@@ -88,9 +88,7 @@ class Reader(Part, frozen=True):
         return reading.key if (reading := self.read(spelling)) else None
 
     def unit(self, spelling: str) -> str:
-        return unit_of(
-            spelling if self.is_literal and REPLY not in spelling else self.locate(spelling)
-        )
+        return unit_of(self.locate(spelling))
 
     def locate(self, spelling: str) -> str:
         """Return the answer within a spelling. A reply that marks none stays behind `REPLY`."""

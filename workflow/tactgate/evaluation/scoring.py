@@ -28,13 +28,13 @@ def score_decisions(
 
     `correct` is null without gold, and for an assembled record where there are only verdicts.
     """
-    scored = decisions
+    scored, no_gold = decisions, flags(grades["gold"].is_null())
     for name in grades.column_names[1:]:
         scored = scored.append_column(name, grades[name])
     for name in decisions.column_names:
         if name.startswith("answer"):
             right = is_right(decisions[name], grades["right_answers"])
-            unknown = flags(grades["gold"].is_null())
+            unknown = no_gold
             if reader and "gold_keys" in grades.column_names:
                 right |= is_gold(decisions[name], grades["gold_keys"], reader)
                 unknown = unknown | is_unjudged(decisions, name, grades["gold_keys"])

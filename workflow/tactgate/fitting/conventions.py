@@ -4,13 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
-from typing import TypeVar
 
 from tactgate.answers.conventions import DECIMAL_COMMA, RATING, Conventions
 from tactgate.answers.dates import date_spans
 from tactgate.answers.numerals import GROUPED
 
-T = TypeVar("T")
 Pairs = Sequence[tuple[str, str]]
 
 # Figures that only one convention allows.

@@ -8,7 +8,6 @@ from tactgate.fitting.selection import ChosenGate, Request, select_gate
 from tactgate.fitting.vote import FittedVote
 from tactgate.policy.deciding import Decider
 from tactgate.policy.features import Basis
-from tactgate.policy.forms import AnyForm
 from tactgate.policy.votes import AnyVote, Learned, Overlap
 from tactgate.stats.labelled import Labelled
 
@@ -26,11 +25,10 @@ def fit_decider(
     request: Request,
     given: Sequence[AnyVote] = (),
     sentences: bool = False,
-    form: AnyForm | None = None,
 ) -> tuple[Decider, FittedVote, ChosenGate]:
     certify = request.objective.certifies
     fitted = choose_vote(
-        dev.fitting_part(certify), method, request.subject, sentences, given, ("majority",), form
+        dev.fitting_part(certify), method, request.subject, sentences, given, ("majority",)
     )
     chosen = select_gate(measure_dev(dev, fitted, request.subject, certify), request, dev.has_gold)
     return decider_of(fitted, chosen), fitted, chosen

@@ -41,10 +41,8 @@ def novelty(expected: Sequence[Collection[str]], given: Sequence[Collection[str]
     return sum(novel) / max(len(novel), 1)
 
 
-def closed_set(
-    expected: Sequence[Collection[str]], given: Sequence[Counter[str]]
-) -> list[str] | None:
-    """Return dev's labels, or None if its answers are open.
+def is_closed(expected: Sequence[Collection[str]], given: Sequence[Collection[str]]) -> bool:
+    """Tell whether dev's answers are a closed set of labels.
 
     Both arguments have an entry an item: the keys of its right answers, and those of its samples.
     """
@@ -53,12 +51,8 @@ def closed_set(
     # A small dev has not yet seen every class of a long tail, and those are still classes.
     allowed = MOST_NOVEL_CLASSES if most > MAX_CLASSES >= len(labels) else MOST_NOVEL
     if items < MIN_ITEMS or not 2 <= len(labels) <= min(most, sum(map(len, expected)) * 0.6):
-        return None
-    return (
-        None
-        if novelty(expected, given) > max(allowed, 1 / items)
-        else known_labels(expected, given)
-    )
+        return False
+    return novelty(expected, given) <= max(allowed, 1 / items)
 
 
 def known_labels(expected: Sequence[Collection[str]], given: Sequence[Counter[str]]) -> list[str]:
@@ -66,11 +60,10 @@ def known_labels(expected: Sequence[Collection[str]], given: Sequence[Counter[st
     counts = Counter(chain.from_iterable(expected))
     if sum(count == 1 for count in counts.values()) <= max(1, MOST_NOVEL * counts.total()):
         return sorted(counts)
-    items = Counter(chain.from_iterable(given))
     leads = Counter(key for each in given for key, _ in each.most_common(1))
     samples = Counter(chain.from_iterable(each.elements() for each in given))
     # An answer that often leads and is never right is no label.
-    return sorted({*counts, *(key for key in items if samples[key] > 1 and leads[key] < 3)})
+    return sorted({*counts, *(key for key in samples if samples[key] > 1 and leads[key] < 3)})
 
 
 def _with_exceptions(form: Open, keys: Counter[str]) -> Open | None:
@@ -100,8 +93,8 @@ def fit_form(dev: Dev, reader: Reader) -> AnyForm | None:
         if reader.kind == "label":
             return Labels(labels)
         return LabelSets(labels, also=("[]",) * ("[]" in keys))
-    if closed := closed_set(expected, [Counter()] * len(expected)):
-        return Labels(tuple(closed))
+    if is_closed(expected, [()] * len(expected)):
+        return Labels(tuple(sorted(keys)))
     if reader.kind == "choice":
         return option_form(keys)
     if not (form := _open_form(reader.kind, keys)):

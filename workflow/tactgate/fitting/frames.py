@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -66,6 +67,7 @@ def with_frames(dev: Dev) -> Reader:
         return reader
     numbers = dev.share(is_number, dev.gold) > 0.5
 
+    @cache
     def key(text: str) -> str:
         rating = RATING.match(text)
         if numbers and (number := read_number(rating["score"] if rating else text)):

@@ -1,6 +1,5 @@
 """Fit `p_correct`, and measure every dev item as a gate would, under fits that did not see it."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from tactgate.fitting.vote import FittedVote, unseen_weights
 from tactgate.policy.deciding import Decider
 from tactgate.policy.features import LABEL, Columns
 from tactgate.policy.gates import PROBABILITY, Gate
-from tactgate.policy.scores import INTERCEPT, AnyScore, Monotone, is_signed
+from tactgate.policy.scores import INTERCEPT, Monotone, is_signed
 from tactgate.policy.signals import Shipment, Subject, ship
 from tactgate.policy.votes import tally
 from tactgate.stats import ragged
@@ -88,21 +87,13 @@ def measure_dev(dev: Labelled, fitted: FittedVote, subject: Subject, certify: bo
     lone = bool(fitted.features.scales) and (pool.samples.sizes < 2).mean() > 0.5
     gate = Gate("", subject=subject, min_samples=1 if lone else 2)
     decider = Decider(fitted.features, fitted.vote, gate, fit_guards(pool))
-    return cross_fit(dev, fitted, decider, certify, Monotone, fit_monotone, MIN_CASES)
+    return cross_fit(dev, fitted, decider, certify)
 
 
-def cross_fit(
-    dev: Labelled,
-    fitted: FittedVote,
-    decider: Decider,
-    certify: bool,
-    kind: type[AnyScore],
-    fit: Callable[[Columns, Array, Array], AnyScore],
-    needed: int,
-) -> Measured:
+def cross_fit(dev: Labelled, fitted: FittedVote, decider: Decider, certify: bool) -> Measured:
     """Fitting items get cross-fitted figures, and calibration items those of the final fit.
 
-    There is no score without `needed` errors, and as many right answers.
+    There is no score without `MIN_CASES` errors, and as many right answers.
     """
     calibration, basis, gate = dev.calibration(certify), decider.features, decider.gate
 
@@ -113,7 +104,7 @@ def cross_fit(
             labels["assembled"] = shipment.assembled
             # The gate takes these for wrong, which is the safe side, but accuracy leaves them out.
             labels["unjudged"] = part.is_unjudged(shipment.assembled)
-        features = kind.features(shipment, basis, decider.full_size(part.pool))
+        features = Monotone.features(shipment, basis, decider.full_size(part.pool))
         return decider.observe(shipment) | labels, features
 
     fitting, kept = dev.fitting_part(certify), dev.take(np.flatnonzero(calibration))
@@ -121,9 +112,9 @@ def cross_fit(
     kept_table, kept_features = observe(kept, fitted.vote.weigh(kept.pool, basis, kept.group))
     correct, usable, fold = table["correct"], table["has_answer"], fitting.fold
     trainable = all((usable & (fold != held)).any() for held in range(FOLDS))
-    if trainable and min(correct.sum(), (~correct).sum()) >= needed:
-        score = fit(features, correct, usable)
-        models = [fit(features, correct, usable & (fold != held)) for held in range(FOLDS)]
+    if trainable and min(correct.sum(), (~correct).sum()) >= MIN_CASES:
+        score = fit_monotone(features, correct, usable)
+        models = [fit_monotone(features, correct, usable & (fold != held)) for held in range(FOLDS)]
         table[PROBABILITY] = np.choose(fold, [m.probability(features) for m in models]) * usable
         kept_table[PROBABILITY] = score.probability(kept_features) * kept_table["has_answer"]
         gate = replace(gate, score=score)

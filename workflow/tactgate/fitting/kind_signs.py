@@ -1,6 +1,5 @@
 """What dev's answers and gold look like, and which kinds of answer they could be."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -21,7 +20,7 @@ from tactgate.answers.words import is_sentence
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint
 from tactgate.tables.grades import accepted_answers, as_label_sets, grade
-from tactgate.tables.items import Items, flags, keyed, order_vocabulary, recode
+from tactgate.tables.items import Items, flags
 from tactgate.tables.lexicon import Lexicon
 from tactgate.tables.marking import all_answers, pack, unpack
 
@@ -53,18 +52,8 @@ class Dev:
     def rewritten(self, answer: Callable[[str], str], gold: Callable[[str], str] = str) -> "Dev":
         """Return dev with each spelling and each gold rewritten."""
         texts = pa.array([answer(text) or None for text in self.raw.to_pylist()], pa.string())
-        vocabulary, code = order_vocabulary(
-            pa.StructArray.from_arrays([texts] * 3, Reading._fields)
-        )
-        given, (keys, key_of) = self.items.samples, keyed(vocabulary)
-        spelling, primary = recode(given.spelling, code), recode(given.primary, code)
-        samples = dataclasses.replace(
-            given, spelling=spelling, primary=primary, keys=keys, key_of=key_of
-        )
-        items, rows = (
-            dataclasses.replace(self.items, samples=samples, vocabulary=vocabulary),
-            self.rows,
-        )
+        readings = pa.StructArray.from_arrays([texts] * 3, Reading._fields)
+        items, rows = self.items.respelled(readings, self.items.samples.spelling), self.rows
         if self.gold and gold is not str:
             rows = pa.table({"gold": pa.array(map(gold, rows["gold"].to_pylist()), pa.string())})
         return Dev(items, self.gold_item, rows, self.asked)

@@ -14,7 +14,7 @@ from tactgate.answers.numerals import numeral
 from tactgate.answers.reader import Reader, as_extracted
 from tactgate.answers.statements import first_clause
 from tactgate.answers.words import is_sentence
-from tactgate.fitting.form import MAX_LABELS, MAX_SCALE, closed_set, known_labels
+from tactgate.fitting.form import MAX_LABELS, MAX_SCALE, is_closed, known_labels
 from tactgate.fitting.frames import Framed, rank_frames
 from tactgate.fitting.kind_signs import Dev
 
@@ -97,10 +97,10 @@ def label_reader(dev: Dev, asked_for: bool) -> Reader | None:
     if not asked_for and _plainly_open(dev.gold):
         return None
     items = _Items(dev, several=False)
-    keys = closed_set(items.expected, items.given)
-    known = known_labels(items.expected, items.given)
-    if asked_for or (len(known) > 1 and {*known} <= {*markers.YES[:2], *markers.NO[:2]}):
-        keys = known
+    keys = known_labels(items.expected, items.given)
+    yes_or_no = len(keys) > 1 and {*keys} <= {*markers.YES[:2], *markers.NO[:2]}
+    if not (asked_for or yes_or_no or is_closed(items.expected, items.given)):
+        return None
     if not keys or not all(map(_may_be_label, keys)):
         return None
     labels = items.spellings(keys)

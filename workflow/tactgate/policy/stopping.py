@@ -54,6 +54,10 @@ def first_samples(samples: Samples, item: Array, k: Array | int) -> tuple[Sample
     return replace(samples.select(item, rows), sizes=sizes), rows
 
 
+def _of_known_models(samples: Samples, basis: Basis) -> Samples:
+    return basis.models.narrow(samples)[0] if basis.models else samples
+
+
 def arrange(samples: Samples, basis: Basis) -> tuple[Samples, Array | slice]:
     """A pool's samples in its frozen order of draws, up to the first that is lacking."""
     if not (panel := basis.models) or not basis.of_several_models:
@@ -176,9 +180,7 @@ class Stopping(Part, frozen=True):
         seen = self.replay(decider, samples, group)
         early = (seen["reason"] == 0) & (seen["samples_used"] < seen["samples"])
         if self.checks_order and np.count_nonzero(early):
-            given = (
-                decider.features.models.narrow(samples)[0] if decider.features.models else samples
-            )
+            given = _of_known_models(samples, decider.features)
             chance = chance_of_order(given, decider.features.scales)
             if len(suspect := (early & (chance <= SUSPECT_ORDER)).nonzero()[0]):
                 pool = Pool(given.select(suspect, given.rows_of(suspect)))
@@ -197,8 +199,7 @@ class Stopping(Part, frozen=True):
             # More of the wrong models would never settle it.
             stuck = (seen["needs_samples"] > 0) & (samples.sizes >= self._samples[-1])
             seen["reason"][stuck], seen["needs_samples"][stuck] = _NOT_IN_TURN, 0
-        given = decider.features.models.narrow(samples)[0] if decider.features.models else samples
-        return seen | {"samples": given.sizes}
+        return seen | {"samples": _of_known_models(samples, decider.features).sizes}
 
     def _stops(self, decider: Decider, samples: Samples, group: Array | None) -> Columns:
         reached = min(self._samples.searchsorted(samples.sizes.max(initial=0)) + 1, len(self.looks))

@@ -89,6 +89,16 @@ class Items:
     def group_names(self) -> Array:
         return self.groups.to_numpy(zero_copy_only=False)
 
+    def respelled(self, readings: pa.StructArray, spelling: Array) -> "Items":
+        """The items with new `readings`, which `spelling` and the primary answers number."""
+        vocabulary, code = order_vocabulary(readings)
+        keys, key_of = keyed(vocabulary)
+        spelling, primary = recode(spelling, code), recode(self.samples.primary, code)
+        samples = replace(
+            self.samples, spelling=spelling, keys=keys, key_of=key_of, primary=primary
+        )
+        return replace(self, samples=samples, vocabulary=vocabulary)
+
     def take(self, items: Array) -> "Items":
         """Some items, with a vocabulary of their own spellings alone, and their own models."""
         rows = self.samples.rows_of(items)

@@ -1,7 +1,6 @@
 """Read many spellings at once, each distinct one of a shard a single time."""
 
 import threading
-from dataclasses import replace
 from string import ascii_letters
 
 import numpy as np
@@ -18,7 +17,7 @@ from tactgate.base.progress import Progress
 from tactgate.stats import ragged
 from tactgate.stats.pool import Samples
 from tactgate.stats.ragged import Array
-from tactgate.tables.items import Items, codes, flags, keyed, nullable, order_vocabulary, recode
+from tactgate.tables.items import Items, codes, flags, nullable
 from tactgate.tables.marking import pack, unpack
 
 _READING = pa.struct([(name, pa.string()) for name in Reading._fields])
@@ -87,17 +86,13 @@ class Lexicon:
         readings = self.read(raw)
         given = np.concatenate([samples.spelling, samples.primary])
         spelled, apart = self._units_apart(raw, readings, samples)
-        vocabulary, new_code = order_vocabulary(pa.concat_arrays([readings, apart]))
         spellings = {
             "raw": raw,
             "shown": readings.field("shown"),
             "key": readings.field("key"),
             "count": np.bincount(given + 2, minlength=len(raw) + 2)[2:],
         }
-        keys, key_of = keyed(vocabulary)
-        spelling, primary = recode(spelled, new_code), recode(samples.primary, new_code)
-        matched = replace(samples, spelling=spelling, keys=keys, key_of=key_of, primary=primary)
-        return replace(items, samples=matched, vocabulary=vocabulary), pa.table(spellings)
+        return items.respelled(pa.concat_arrays([readings, apart]), spelled), pa.table(spellings)
 
     def _units_apart(
         self, raw: pa.Array, readings: pa.StructArray, samples: Samples
@@ -107,7 +102,9 @@ class Lexicon:
         Returns each sample's spelling, and the further readings that are numbered after `raw`.
         """
         spelling, more = samples.spelling, dict[Reading | None, int]()
-        worded = flags(pc.match_substring_regex(raw, r"[^-0-9.,$ ]")) & (self.kind == "number")
+        if self.kind != "number":
+            return spelling, pa.array([], _READING)
+        worded = flags(pc.match_substring_regex(raw, r"[^-0-9.,$ ]"))
         worded &= flags(readings.field("key").is_valid())
         if worded.any():
             worded |= flags(pc.match_substring(raw, "$"))
