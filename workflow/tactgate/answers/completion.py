@@ -34,9 +34,6 @@ class Regex:
             self._run(lambda: list(self._compiled.finditer(text, timeout=MAX_SECONDS)), text)
         )
 
-    def search(self, text: str) -> re.Match[str] | None:
-        return next(self.finditer(text), None)
-
     def fullmatch(self, text: str) -> re.Match[str] | None:
         return self._run(lambda: self._compiled.fullmatch(text, timeout=MAX_SECONDS), text)
 
