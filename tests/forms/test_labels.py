@@ -155,6 +155,21 @@ def test_sets_of_labels_are_equal_in_any_order_and_spelling(style, gold):
         assert decided(policy, unlike).reason_code == "unlike_dev"
 
 
+@pytest.mark.parametrize("several", [False, True])
+def test_confusions_name_labels_that_hold_a_bar(tmp_path, several):
+    labels = [f"{area} | {topic}" for area in ("shop", "app") for topic in TOPICS[:3]]
+    if several:
+        data = task(
+            lambda rng: rng.sample(labels, rng.randint(1, 3)), [json.dumps], 300, gold=json.dumps
+        )
+    else:
+        data = task(labels, items=300)
+    metrics = Study(tmp_path, *data).steps("write_report").json(layout.METRICS)
+    assert set(metrics["classes"]) == set(labels)
+    named = {name for row in metrics["confusions"] for name in row["gold"].split(", ")}
+    assert named - {"(nothing)"} and named <= {*labels, "(nothing)"}
+
+
 def test_rankings_stay_ordered():
     policy = fitted(*task(lambda rng: rng.sample(TOPICS, 4), [json.dumps], gold=json.dumps)).policy
     reader = policy.parts.answers

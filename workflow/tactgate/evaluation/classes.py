@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
+from itertools import accumulate, takewhile
 from typing import Any
 
 import pyarrow as pa
 
+from tactgate.answers.labels import MAX_LABEL_CHARS
 from tactgate.answers.reader import Reader
 from tactgate.policy.forms import AnyForm, Labels, LabelSets
 from tactgate.stats.metrics import Tally
@@ -37,7 +39,7 @@ def class_scores(items: pa.Table, reader: Reader, form: AnyForm | None) -> dict[
         for label in given:
             counts[label][row["accept"], row["correct"]] += count
         if row["correct"] is False:
-            wanted = labels_of(row["gold"].partition(" | ")[0])
+            wanted = labels_of(_first_accepted(row["gold"], reader, several))
             pair = _named(wanted - given), _named(given - wanted)
             errors[pair] += count
             escaped[pair] += count * row["accept"]
@@ -50,6 +52,17 @@ def class_scores(items: pa.Table, reader: Reader, form: AnyForm | None) -> dict[
             for pair in worst
         ],
     }
+
+
+def _first_accepted(gold: str, reader: Reader, several: bool) -> str:
+    """Return the first of the answers that `gold` joins with ` | `, which a label may hold too."""
+    if several and gold.startswith("["):
+        return gold[: json.JSONDecoder().raw_decode(gold)[1]]
+    parts = gold.split(" | ")
+    starts = takewhile(
+        lambda text: len(text) <= MAX_LABEL_CHARS, accumulate(parts, "{} | {}".format)
+    )
+    return max(filter(reader.label_set.exactly, starts), key=len, default=parts[0])
 
 
 def _named(labels: set[str]) -> str:
