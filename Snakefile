@@ -3,7 +3,7 @@
 import os
 
 from tactgate.base import layout
-from tactgate.pipeline.study import Study
+from tactgate.pipeline.runner.study import Study
 
 # Snakemake would merge the demo's settings into the user's, so they load only when there are none.
 if "trajectories" not in config and os.path.exists("config.yaml"):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 import tactgate
 from reference_sets import REAL
 from tactgate.base.installation import ROOT
-from tactgate.library.tables import decide_table
+from tactgate.library.table_io import decide_table
 
 SEEDS = range(3)
 MOST_COST = 0.01

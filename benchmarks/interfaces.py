@@ -31,9 +31,9 @@ from feature_inputs import Case, completion, formula, number, person, record, se
 from tactgate.answers.reader import Reader
 from tactgate.cli.main import main as command
 from tactgate.config import check_config
-from tactgate.pipeline.course import Course
-from tactgate.pipeline.insisting import TARGETS, insist
 from tactgate.pipeline.job import program
+from tactgate.pipeline.overrides import TARGETS, record_overrides
+from tactgate.pipeline.plan import Plan
 from tactgate.pipeline.recorded import execute, warm_up
 from tactgate.pipeline.steps import STEPS
 
@@ -94,11 +94,11 @@ def run(*words: str) -> None:
 
 def workflow(case: Case) -> None:
     inputs = {"trajectories": "traces.parquet", "gold": "gold.parquet"}
-    course, results = Course(check_config(case.settings | inputs), 1), Path("results")
-    insist(results, *TARGETS)
-    for step, names in [*course.jobs("score"), (STEPS["write_report"], ["write_report"])]:
+    plan, results = Plan(check_config(case.settings | inputs), 1), Path("results")
+    record_overrides(results, *TARGETS)
+    for step, names in [*plan.jobs("score"), (STEPS["write_report"], ["write_report"])]:
         for name in names:
-            spec = {"code": "in process", "settings": course.settings_of(step)}
+            spec = {"code": "in process", "settings": plan.settings_of(step)}
             execute(program(step.name), name, spec, results)
 
 

@@ -16,20 +16,20 @@ import pandas as pd
 
 import tactgate
 from reference_sets import KINDS, REAL, half_splits
+from tactgate.fitting.features.members import drop_ignored_models, fit_ensemble
 from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.gate_model import is_right
-from tactgate.fitting.panel import fit_panel, heard_by
-from tactgate.fitting.selection import Request
+from tactgate.fitting.gates.cross_fitting import is_right
+from tactgate.fitting.gates.gate_selection import GateConfig
 from tactgate.policy.objectives import MinErrorCapture
-from tactgate.policy.signals import ship
+from tactgate.policy.signals import predict
 from tactgate.policy.votes import tally
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import aurc
 from tactgate.stats.ragged import Array
 
 MANY = REAL.parent / "many"
 SEEDS = range(10)
-REQUEST = Request(MinErrorCapture(0.8))
+REQUEST = GateConfig(MinErrorCapture(0.8))
 # The least gain in accuracy, and the least share of AURC that is cut.
 SENTENCES = {"evouna_triviaqa_pool5": (0.045, 0.5), "se_triviaqa_qwen3b_sentences": (0, 0.07)}
 MOST_LOST = 0.003
@@ -41,7 +41,7 @@ POOLS = {
     ("ac_date_pool2", "plain"): 10,
 }
 
-Splits = list[tuple[Labelled, Labelled]]
+Splits = list[tuple[LabelledItems, LabelledItems]]
 Floors = Iterator[tuple[str, bool]]
 
 
@@ -57,28 +57,31 @@ def first_of_each(folder: Path, count: int) -> pd.DataFrame:
     return traces.groupby([name for name in ("item_id", "model") if name in traces]).head(count)
 
 
-def score(dev: Labelled, holdout: Labelled, sentences: bool = False) -> list[float]:
+def score(dev: LabelledItems, holdout: LabelledItems, sentences: bool = False) -> list[float]:
     """The default policy's holdout accuracy and AURC, and whether one model decides alone."""
     decider = fit_decider(dev, "auto", REQUEST, sentences=sentences)[0]
-    basis = decider.features
-    holdout = heard_by(basis.models, holdout)
-    pool, seen = holdout.pool, decider.decide(holdout.pool)
-    right = is_right(holdout, ship(pool, tally(pool, decider.vote.weigh(pool, basis)), "auto"))
+    spec = decider.features
+    holdout = drop_ignored_models(spec.models, holdout)
+    candidates, seen = holdout.candidates, decider.decide(holdout.candidates)
+    right = is_right(
+        holdout,
+        predict(candidates, tally(candidates, decider.vote.weigh(candidates, spec)), "auto"),
+    )
     area = aurc(decider.gate.trust(seen, seen["reason"] == 0), right) or 0
-    return [right.mean(), area, bool(basis.models and basis.models.ignored)]
+    return [right.mean(), area, bool(spec.models and spec.models.ignored)]
 
 
 def mean_score(splits: Splits, sentences: bool = False) -> Array:
     return np.mean([score(*split, sentences) for split in splits], axis=0)
 
 
-def best_alone(dev: Labelled, holdout: Labelled) -> tuple[Labelled, Labelled]:
+def best_alone(dev: LabelledItems, holdout: LabelledItems) -> tuple[LabelledItems, LabelledItems]:
     """The samples of the model whose majority is most often right on dev."""
-    panel = fit_panel(dev)
-    assert panel
-    each = {alone: heard_by(alone, dev) for alone in map(panel.alone, panel.names)}
-    best = max(each, key=lambda alone: each[alone].credit(each[alone].pool.count).mean())
-    return each[best], heard_by(best, holdout)
+    ensemble = fit_ensemble(dev)
+    assert ensemble
+    each = {alone: drop_ignored_models(alone, dev) for alone in map(ensemble.alone, ensemble.names)}
+    best = max(each, key=lambda alone: each[alone].credit(each[alone].candidates.count).mean())
+    return each[best], drop_ignored_models(best, holdout)
 
 
 def row(name: str, *scores: Array) -> None:

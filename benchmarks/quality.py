@@ -17,10 +17,10 @@ import pandas as pd
 from reference_sets import KINDS, REAL, half_splits
 from tactgate.base.installation import ROOT
 from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.gate_model import is_right
-from tactgate.fitting.selection import Request
-from tactgate.fitting.vote import COMPARED, fit_vote
-from tactgate.policy.deciding import Decider
+from tactgate.fitting.gates.cross_fitting import is_right
+from tactgate.fitting.gates.gate_selection import GateConfig
+from tactgate.fitting.votes.vote_selection import COMPARED, fit_vote
+from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.objectives import (
     AnyObjective,
     LeastCost,
@@ -29,12 +29,12 @@ from tactgate.policy.objectives import (
     MinErrorCapture,
     Prices,
 )
-from tactgate.policy.signals import ship
+from tactgate.policy.signals import predict
 from tactgate.policy.votes import tally
 from tactgate.stats import ragged
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.candidates import NO_ANSWER, at
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import aurc, interval
-from tactgate.stats.pool import NO_ANSWER, at
 from tactgate.stats.ragged import Array
 from tactgate.sweep import simulator
 
@@ -53,28 +53,28 @@ CELLS = {
 }
 
 
-def accuracies(dev: Labelled, test: Labelled) -> dict[str, float]:
+def accuracies(dev: LabelledItems, test: LabelledItems) -> dict[str, float]:
     """Each vote's accuracy on the test items, tied votes sharing the credit."""
     result = {}
     for method in (*COMPARED, "auto"):
         fitted = fit_vote(dev, method, compared=())
-        result[method] = test.credit(fitted.vote.weigh(test.pool, fitted.features)).mean()
+        result[method] = test.credit(fitted.vote.weigh(test.candidates, fitted.features)).mean()
     return result
 
 
-def fit(dev: Labelled, objective: AnyObjective) -> Decider:
-    return fit_decider(dev, "auto", Request(objective))[0]
+def fit(dev: LabelledItems, objective: AnyObjective) -> StagedPolicy:
+    return fit_decider(dev, "auto", GateConfig(objective))[0]
 
 
-def decide(policy: Decider, test: Labelled) -> tuple[Array, Array, Array]:
+def decide(policy: StagedPolicy, test: LabelledItems) -> tuple[Array, Array, Array]:
     """Whether each item is accepted, whether its shipped answer is right, and its trust."""
-    outcome = tally(test.pool, policy.vote.weigh(test.pool, policy.features))
-    seen = policy.observe(shipment := ship(test.pool, outcome, "auto"))
+    outcome = tally(test.candidates, policy.vote.weigh(test.candidates, policy.features))
+    seen = policy.observe(prediction := predict(test.candidates, outcome, "auto"))
     accept = policy.judge(seen) == 0
-    return accept, is_right(test, shipment), policy.gate.trust(seen, accept)
+    return accept, is_right(test, prediction), policy.gate.trust(seen, accept)
 
 
-def degraded(test: Labelled, rng: np.random.Generator) -> dict[str, Labelled]:
+def degraded(test: LabelledItems, rng: np.random.Generator) -> dict[str, LabelledItems]:
     """The same items with some of their samples failed, or never given."""
     samples, cases = test.samples, {}
     for share in (0.1, 0.3, 0.7):
@@ -88,14 +88,16 @@ def degraded(test: Labelled, rng: np.random.Generator) -> dict[str, Labelled]:
     return cases
 
 
-def majority(items: Labelled) -> tuple[Array, Array]:
+def majority(items: LabelledItems) -> tuple[Array, Array]:
     """Agreement, and whether the majority answer is right."""
-    pool = items.pool
-    winner = tally(pool, pool.count.astype(float)).winner
-    return pool.item_max(pool.count) / items.samples.sizes, at(items.right, winner, False)
+    candidates = items.candidates
+    winner = tally(candidates, candidates.count.astype(float)).winner
+    return candidates.item_max(candidates.count) / items.samples.sizes, at(
+        items.right, winner, False
+    )
 
 
-def mapie_coverage(dev: Labelled, test: Labelled, max_risk: float) -> float:
+def mapie_coverage(dev: LabelledItems, test: LabelledItems, max_risk: float) -> float:
     from mapie.risk_control import BinaryClassificationController
 
     agreement, correct = majority(dev)
@@ -130,7 +132,9 @@ def simulated(args: argparse.Namespace) -> Iterator[Floor]:
             yield f"{name}: auto at least {floor}", auto, auto >= floor
 
 
-def _real_split(dev: Labelled, test: Labelled, seed: int) -> tuple[dict[str, float], list[Any]]:
+def _real_split(
+    dev: LabelledItems, test: LabelledItems, seed: int
+) -> tuple[dict[str, float], list[Any]]:
     """The split's figures, and how each objective's gate moves under each loss of samples."""
     error_rate = 1 - majority(dev)[1].mean()
     objectives: dict[str, AnyObjective] = {
@@ -202,8 +206,8 @@ def certificate_trials(
     rows = []
     for _ in range(runs):
         drawn = everyone.take(rng.integers(population, size=400))
-        dev = Labelled(drawn.samples, drawn.correct, drawn.primary_correct, np.arange(400))
-        policy, _, chosen = fit_decider(dev, "auto", Request(MaxRisk(max_risk, CONFIDENCE)))
+        dev = LabelledItems(drawn.samples, drawn.correct, drawn.primary_correct, np.arange(400))
+        policy, _, chosen = fit_decider(dev, "auto", GateConfig(MaxRisk(max_risk, CONFIDENCE)))
         risk, certified = 0.0, bool(chosen.certificate and chosen.certificate.certified)
         if certified:
             accept, correct, _ = decide(policy, everyone)

@@ -13,7 +13,7 @@ import pandas as pd
 
 import tactgate
 from tactgate.answers.reader import Reader
-from tactgate.answers.record import fields_of
+from tactgate.answers.records.record_reader import fields_of
 from tactgate.stats.metrics import Tally, aurc
 
 INVOICES = Path(__file__).resolve().parents[1] / "data" / "invoices"

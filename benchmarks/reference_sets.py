@@ -8,11 +8,11 @@ import numpy as np
 from tactgate.answers.reader import Reader
 from tactgate.config import check_config
 from tactgate.fitting.subsample import as_labelled
-from tactgate.intake.gold import read_gold_rows
+from tactgate.intake.labels.gold_rows import read_gold_rows
 from tactgate.intake.shards import map_shards
 from tactgate.intake.split import assign_sides, roster
 from tactgate.intake.trajectories import TrajectoryReader
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 from tactgate.tables.fingerprints import fingerprint, locate, uniform
 from tactgate.tables.grades import grade
 from tactgate.tables.items import flags
@@ -30,7 +30,9 @@ KINDS = {
 }
 
 
-def half_splits(folder: Path, kind: str, seeds: range) -> Iterator[tuple[Labelled, Labelled]]:
+def half_splits(
+    folder: Path, kind: str, seeds: range
+) -> Iterator[tuple[LabelledItems, LabelledItems]]:
     """(dev, holdout) for each `split.seed`."""
     config = check_config({"trajectories": "-", "gold": "-", "answers": {"kind": kind}})
     files, reader = [folder / "trajectories.parquet"], TrajectoryReader({}, Reader(kind))

@@ -20,8 +20,8 @@ from scipy import stats
 
 from synthetic import CASES, FORMATS
 from tactgate.policy.votes import tact_weights, tally
+from tactgate.stats.candidates import NO_PRIMARY, Samples
 from tactgate.stats.discrimination import discriminate
-from tactgate.stats.pool import NO_PRIMARY, Samples
 from tactgate.stats.ragged import Array
 
 # What was measured, its value, and the interval that it must lie in.
@@ -100,10 +100,10 @@ def kernel(args: argparse.Namespace) -> Iterator[Bound]:
 
     def ours() -> list[Array]:
         parts = []
-        for _, _, pool in samples.pools():
-            table = discriminate(pool.channel(), pool.option_key == 0)
+        for _, _, pool in samples.blocks():
+            table = discriminate(pool.channel(), pool.key == 0)
             winner = tally(pool, tact_weights(pool, GAMMA)).winner
-            parts.append(np.column_stack([table["d"], table["variance"], pool.option_key[winner]]))
+            parts.append(np.column_stack([table["d"], table["variance"], pool.key[winner]]))
         return parts
 
     def loop() -> list[tuple[float, float, int]]:

@@ -26,9 +26,9 @@ from stopping_baselines import baselines, in_random_orders
 from tactgate.base.installation import ROOT
 from tactgate.evaluation.promise import BROKEN, verdict_on
 from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.selection import Request
-from tactgate.fitting.stopping import FittedStopping, Wish, fit_stopping
-from tactgate.policy.deciding import Decider
+from tactgate.fitting.gates.gate_selection import GateConfig
+from tactgate.fitting.stopping.rule_selection import FittedStopping, StoppingConfig, fit_stopping
+from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.objectives import (
     AnyObjective,
     LeastCost,
@@ -37,7 +37,7 @@ from tactgate.policy.objectives import (
     MinErrorCapture,
     Prices,
 )
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import Tally, interval
 from tactgate.sweep import simulator
 
@@ -69,29 +69,31 @@ class Outcome(NamedTuple):
 class Trial:
     """The vote and the gate of one dev set, to which stopping rules can be added."""
 
-    def __init__(self, dev: Labelled, objective: AnyObjective) -> None:
-        self.dev, self.request = dev, Request(objective)
+    def __init__(self, dev: LabelledItems, objective: AnyObjective) -> None:
+        self.dev, self.request = dev, GateConfig(objective)
         decider, fitted, _ = fit_decider(dev, "auto", self.request)
-        self.decider: Decider = msgspec.structs.replace(decider, features=fitted.features)
+        self.decider: StagedPolicy = msgspec.structs.replace(decider, features=fitted.features)
 
     def stopping(self, keep: float = 0.95) -> FittedStopping:
-        return fit_stopping(self.dev, self.decider, self.request, Wish(keep, asked=True), seed=0)
+        return fit_stopping(
+            self.dev, self.decider, self.request, StoppingConfig(keep, asked=True), seed=0
+        )
 
-    def on(self, test: Labelled, found: FittedStopping | None = None) -> Outcome:
+    def on(self, test: LabelledItems, found: FittedStopping | None = None) -> Outcome:
         if found and found.rule:
             seen = found.rule.replay(self.decider, test.samples)
         else:
-            seen = self.decider.decide(test.pool)
+            seen = self.decider.decide(test.candidates)
         accept = (seen["reason"] == 0) & (not found or found.code != "uncertified")
         used = seen.get("samples_used", seen["samples"])
         return Outcome(used.mean(), Tally.of(accept, test.is_right(seen["answer"])))
 
 
-def error_rate(dev: Labelled) -> float:
-    return 1 - dev.credit(dev.pool.count.astype(float)).mean()
+def error_rate(dev: LabelledItems) -> float:
+    return 1 - dev.credit(dev.candidates.count.astype(float)).mean()
 
 
-def stream_splits(args: argparse.Namespace) -> Iterator[tuple[str, Labelled, Labelled]]:
+def stream_splits(args: argparse.Namespace) -> Iterator[tuple[str, LabelledItems, LabelledItems]]:
     for name, (folder, kind, model) in STREAMS.items():
         source = args.data / "many" / folder
         traces = pd.read_parquet(source / "trajectories.parquet")

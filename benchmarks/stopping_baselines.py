@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import betainc
 
-from tactgate.fitting.gate_model import is_right
-from tactgate.policy.deciding import Decider
-from tactgate.policy.stopping import first_samples, look_features, shipment_of
+from tactgate.fitting.gates.cross_fitting import is_right
+from tactgate.policy.evaluator import StagedPolicy
+from tactgate.policy.stages import first_samples, look_features, prediction_of
 from tactgate.stats import ragged
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.logit import fit_logistic
 from tactgate.stats.ragged import Array
 
@@ -21,7 +21,7 @@ ORDERS = 4  # of each dev item
 RIDGE = 10.0
 
 
-def in_random_orders(items: Labelled, orders: int) -> Labelled:
+def in_random_orders(items: LabelledItems, orders: int) -> LabelledItems:
     copies = items.take(np.tile(np.arange(len(items)), orders))
     keys = np.random.default_rng(0).random(len(copies.correct))
     return copies.reordered(ragged.sort_within(copies.samples.sizes, keys))
@@ -30,17 +30,27 @@ def in_random_orders(items: Labelled, orders: int) -> Labelled:
 class Prefixes:
     """Items of K samples each. Arrays have a row for each number of samples, from 1 to K."""
 
-    def __init__(self, items: Labelled, decider: Decider) -> None:
+    def __init__(self, items: LabelledItems, decider: StagedPolicy) -> None:
         self.k, every = int(items.samples.sizes[0]), np.arange(len(items))
         self.key = np.append(items.samples.key_of, -1)[items.samples.spelling].reshape(-1, self.k).T
         rows = []
         for n in range(1, self.k + 1):
             part = items.with_samples(*first_samples(items.samples, every, n))
-            shipment, k, pool = shipment_of(decider, part.pool, None), part.samples.sizes, part.pool
-            x = [*look_features(shipment, decider, k).values(), np.log(k)]
-            others = np.arange(len(pool.count)) != pool.best(pool.count)[pool.option_item]
-            counts = pool.item_max(pool.count), pool.item_max(pool.count * others)
-            rows.append((np.column_stack(x), is_right(part, shipment), *counts))
+            prediction, k, candidates = (
+                prediction_of(decider, part.candidates, None),
+                part.samples.sizes,
+                part.candidates,
+            )
+            x = [*look_features(prediction, decider, k).values(), np.log(k)]
+            others = (
+                np.arange(len(candidates.count))
+                != candidates.best(candidates.count)[candidates.item]
+            )
+            counts = (
+                candidates.item_max(candidates.count),
+                candidates.item_max(candidates.count * others),
+            )
+            rows.append((np.column_stack(x), is_right(part, prediction), *counts))
         self.x, self.correct, self.top, self.second = map(np.array, zip(*rows, strict=True))
 
     def stops(self) -> Iterator[tuple[str, float, Array]]:
@@ -70,7 +80,7 @@ class Prefixes:
 
 
 def baselines(
-    dev: Labelled, tests: dict[str, Labelled], decider: Decider, review: float
+    dev: LabelledItems, tests: dict[str, LabelledItems], decider: StagedPolicy, review: float
 ) -> Iterator[dict[str, str | float]]:
     """Mean samples and gain on each test set, when an error costs 1 and a review `review`."""
     fitting = Prefixes(in_random_orders(dev, ORDERS), decider)

@@ -8,17 +8,17 @@ from msgspec.structs import replace
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
 from tactgate.base.errors import naming
-from tactgate.base.parts import plain
-from tactgate.fitting.kind import choose_reader
+from tactgate.base.structs import as_json
+from tactgate.fitting.answers.kind_selection import choose_reader
 from tactgate.fitting.subsample import draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.grading import gold_files_of
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
-from tactgate.stats.pool import MAIN_CHANNEL
+from tactgate.stats.candidates import MAIN_CHANNEL
 from tactgate.tables.fingerprints import locate
+from tactgate.tables.grade_lookup import rows_for
 from tactgate.tables.items import flags
-from tactgate.tables.marking import rows_for
 
 
 def main(job: Job) -> None:
@@ -39,7 +39,7 @@ def main(job: Job) -> None:
             *items.samples.confidence
         }
         reader = replace(reader, stated_channel=reader.channel_for_stated(beside_another))
-    job.write(layout.KIND, {"figures": "development", **evidence, "reader": plain(reader)})
+    job.write(layout.KIND, {"figures": "development", **evidence, "reader": as_json(reader)})
 
 
 if __name__ == "__main__":

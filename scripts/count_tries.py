@@ -17,7 +17,7 @@ from tactgate.tables.fingerprints import fingerprint
 def main(job: Job) -> None:
     gate, (items, dev) = job.settings["gate"], artifacts.fit_sample(job)
     tested, fitted = np.sort(fingerprint(items.ids)[dev.calibration(True)]), job.read(layout.VOTE)
-    marks = dev.pool.item_sum(dev.pool.count * dev.right).tolist()
+    marks = dev.candidates.item_sum(dev.candidates.count * dev.right).tolist()
     asked = {name: value for name, value in gate.items() if name != "candidates"}
     if (stopping := job.settings["stopping"]) is not None:
         asked["stopping"] = stopping

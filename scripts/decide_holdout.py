@@ -3,7 +3,7 @@
 from tactgate.base import layout
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.recorded import RecordedJob, run_script
-from tactgate.tables.outcomes import decide_items
+from tactgate.tables.decisions import decide_items
 
 
 def main(job: RecordedJob) -> None:

@@ -1,7 +1,7 @@
 """Measure, within each dev item of a shard, how confidence ranks right answers against wrong."""
 
 from tactgate.base import layout
-from tactgate.fitting.evidence import discrimination_table
+from tactgate.fitting.votes.discrimination_table import discrimination_table
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
 

@@ -6,7 +6,7 @@ Reads dev's shards and grades. Writes the sample, its grades, and what it shows 
 import numpy as np
 
 from tactgate.base import layout
-from tactgate.evaluation.alignment import dev_alignment, dev_warnings
+from tactgate.evaluation.sanity_checks import dev_alignment, dev_warnings
 from tactgate.fitting.subsample import as_labelled, describe_channels, draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job

@@ -1,8 +1,8 @@
 """Estimate γ from the agreement of dev samples, discounting duplicate texts."""
 
 from tactgate.base import layout
-from tactgate.base.parts import plain
-from tactgate.fitting.label_free import fit_label_free
+from tactgate.base.structs import as_json
+from tactgate.fitting.votes.label_free import fit_label_free
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
@@ -17,7 +17,7 @@ def main(job: Job) -> None:
         items.group_names(),
         dev.fitting_part(job.settings["certify"]) if dev.has_gold else None,
     )
-    job.write(layout.LABEL_FREE, {"figures": "development", "vote": plain(vote), **diagnostics})
+    job.write(layout.LABEL_FREE, {"figures": "development", "vote": as_json(vote), **diagnostics})
 
 
 if __name__ == "__main__":

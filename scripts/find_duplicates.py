@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from tactgate.base import layout
-from tactgate.fitting.duplicates import duplicate_groups
 from tactgate.fitting.subsample import draw
+from tactgate.fitting.votes.duplicates import duplicate_groups
 from tactgate.intake.assemble import assemble
 from tactgate.intake.scatter import Spill
 from tactgate.intake.trajectories import TrajectoryReader

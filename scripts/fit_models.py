@@ -4,21 +4,21 @@ Reads the fit sample and the vote that ships. Writes them all, with their dev fi
 """
 
 from tactgate.base import layout
-from tactgate.base.parts import plain, typed
-from tactgate.fitting.rivals import fit_rivals
-from tactgate.fitting.selection import Request
-from tactgate.fitting.vote import FittedVote
+from tactgate.base.structs import as_json, from_json
+from tactgate.fitting.baselines import fit_baselines
+from tactgate.fitting.gates.gate_selection import GateConfig
+from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
-    settings, shipped = job.settings, typed(job.read(layout.VOTE), FittedVote)
-    request, dev = Request.of(settings["gate"], settings["split"]), artifacts.fit_sample(job)[1]
+    settings, shipped = job.settings, from_json(job.read(layout.VOTE), FittedVote)
+    request, dev = GateConfig.of(settings["gate"], settings["split"]), artifacts.fit_sample(job)[1]
     given = [shipped.vote] if shipped.vote.label_free else []
-    fitted = fit_rivals(dev, shipped, settings["vote"]["method"], request, given)
-    job.write(layout.MODELS, plain(fitted))
+    fitted = fit_baselines(dev, shipped, settings["vote"]["method"], request, given)
+    job.write(layout.MODELS, as_json(fitted))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ one's dev accuracy. Of a pool of models, it may be the vote of one model alone.
 """
 
 from tactgate.base import layout
-from tactgate.base.parts import plain, typed
-from tactgate.fitting.models import choose_vote
+from tactgate.base.structs import as_json, from_json
+from tactgate.fitting.votes.model_selection import choose_vote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
@@ -21,12 +21,12 @@ def main(job: Job) -> None:
     # γ comes from all of dev, so a vote that is to be certified must fit its own.
     given: list[AnyVote] = [] if certify else [tact]
     if job.settings["label_free"]:
-        given.append(typed(job.read(layout.LABEL_FREE)["vote"], VOTES[method]))
+        given.append(from_json(job.read(layout.LABEL_FREE)["vote"], VOTES[method]))
     dev = artifacts.fit_sample(job)[1].fitting_part(certify)
     sentences = artifacts.study_reader(job).kind == "sentence"
-    form = typed(job.read(layout.KIND)["form"], AnyForm | None)
+    form = from_json(job.read(layout.KIND)["form"], AnyForm | None)
     fitted = choose_vote(dev, method, job.settings["subject"], sentences, given, form=form)
-    job.write(layout.VOTE, plain(fitted))
+    job.write(layout.VOTE, as_json(fitted))
 
 
 if __name__ == "__main__":

@@ -10,30 +10,30 @@ import pyarrow as pa
 from msgspec.structs import asdict, replace
 
 from tactgate.base import layout
-from tactgate.base.parts import typed
+from tactgate.base.structs import from_json
+from tactgate.fitting.baselines import FittedBaselines
 from tactgate.fitting.fit import decider_of
 from tactgate.fitting.freezing import canonical, describe_dev, needs_verdicts
-from tactgate.fitting.rivals import FittedRivals
-from tactgate.fitting.selection import ChosenGate
-from tactgate.fitting.stopping import FittedStopping, with_stopping
-from tactgate.fitting.vote import FittedVote
+from tactgate.fitting.gates.gate_selection import ChosenGate
+from tactgate.fitting.stopping.rule_selection import FittedStopping, with_stopping
+from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.adoption import adopt
+from tactgate.pipeline.external_policy import adopt
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
-from tactgate.policy.document import Document, parse_policy
+from tactgate.policy.document import PolicyDocument, parse_policy
 from tactgate.policy.objectives import objective_in
 from tactgate.provenance.digests import checksum_line
+from tactgate.provenance.item_overlap import PRINTS, prints_digest
 from tactgate.provenance.ledger import FREEZE
-from tactgate.provenance.neighbours import prior_reads
-from tactgate.provenance.sameness import PRINTS, prints_digest
+from tactgate.provenance.other_studies import prior_reads
 from tactgate.tables.fingerprints import by_id
 
 
-def assemble(job: Job, dev_items: pa.Table) -> Document:
+def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
     fitted, chosen = (
-        typed(job.read(layout.VOTE), FittedVote),
-        typed(job.read(layout.GATE), ChosenGate),
+        from_json(job.read(layout.VOTE), FittedVote),
+        from_json(job.read(layout.GATE), ChosenGate),
     )
     pooled, decider = job.read(layout.POOLED), decider_of(fitted, chosen)
     dev = describe_dev(
@@ -49,15 +49,17 @@ def assemble(job: Job, dev_items: pa.Table) -> Document:
     )
     if needs_verdicts(job.read(layout.DEV_GOLD), artifacts.fit_sample(job)[1]):
         dev = replace(dev, graded_by="verdicts")
-    policy = Document(
+    policy = PolicyDocument(
         **asdict(decider),
         answers=artifacts.study_reader(job),
         comparisons=fitted.comparisons,
         objective=objective_in(job.settings["gate"]),
         dev=replace(dev, sampling=job.settings["sampling"]),
-        rivals=typed(job.read(layout.MODELS), FittedRivals).rivals,
+        rivals=from_json(job.read(layout.MODELS), FittedBaselines).rivals,
     )
-    return with_stopping(policy, typed(job.read(layout.STOPPING), FittedStopping), fitted.features)
+    return with_stopping(
+        policy, from_json(job.read(layout.STOPPING), FittedStopping), fitted.features
+    )
 
 
 def main(job: Any) -> None:

@@ -17,7 +17,7 @@ from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
-from tactgate.tables.leading import leading_prints
+from tactgate.tables.answer_prints import leading_prints
 
 
 def main(job: Job) -> None:

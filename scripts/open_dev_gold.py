@@ -9,12 +9,12 @@ from tactgate.base import layout
 from tactgate.base.errors import InputError
 from tactgate.fitting.subsample import draw
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.insisting import RESPLIT, insisted
-from tactgate.pipeline.opening import open_gold, sides
+from tactgate.pipeline.gold_access import open_gold, sides
+from tactgate.pipeline.overrides import RESPLIT, is_overridden
 from tactgate.pipeline.recorded import run_script
 from tactgate.provenance.status import still_held_out
 from tactgate.tables.items import flags
-from tactgate.tables.records import field_names
+from tactgate.tables.record_columns import field_names
 
 NAMING_ITEMS = 1_000  # if their answers are objects, these say which columns of gold are fields
 
@@ -25,7 +25,7 @@ def main(job: Any) -> None:
     dev, holdout = sides(job, "dev", "holdout")
     if job.settings["gold"] is not None and (entries := job.entries()):
         moved = still_held_out(entries, dev.seen, holdout.seen)
-        if moved and not insisted(job.results, RESPLIT):
+        if moved and not is_overridden(job.results, RESPLIT):
             raise InputError(
                 f"the split has changed: {moved:,} dev item(s) were in the holdout before, and "
                 "their gold is still unread. Once it is read they can never test a policy, and "

@@ -1,7 +1,7 @@
 """Pool per-item D, with its standard errors, overall and by channel and group."""
 
 from tactgate.base import layout
-from tactgate.fitting.evidence import pool_evidence
+from tactgate.fitting.votes.discrimination_table import pool_evidence
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script

@@ -3,13 +3,13 @@
 It stops first if the study is already seen to be wrong, since mending it later would be post hoc.
 """
 
-from tactgate.answers.record import outermost
+from tactgate.answers.records.record_reader import outermost
 from tactgate.base import layout
 from tactgate.base.errors import InputError
-from tactgate.evaluation.alignment import gold_faults, sample_faults
+from tactgate.evaluation.sanity_checks import gold_faults, sample_faults
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.insisting import SCORE, insisted
-from tactgate.pipeline.opening import open_gold, sides
+from tactgate.pipeline.gold_access import open_gold, sides
+from tactgate.pipeline.overrides import SCORE, is_overridden
 from tactgate.pipeline.recorded import RecordedJob, run_script
 from tactgate.provenance.status import holdout_status, spent
 
@@ -20,7 +20,7 @@ def main(job: RecordedJob) -> None:
     (holdout,), faults = sides(job, "holdout"), sample_faults(job.read(layout.SUMMARY))
     if job.settings["fits"]:
         faults += gold_faults(job.read(layout.FIT_SUMMARY)["alignment"])
-    stops = faults and not insisted(job.results, SCORE)
+    stops = faults and not is_overridden(job.results, SCORE)
     if stops and not spent(job.entries(), holdout.seen).all():
         raise InputError(
             f"stopped before the holdout's gold is read, which can be done only once. {faults[0]} "

@@ -1,8 +1,8 @@
 """Score the sealed decisions against the revealed gold, overall and by group."""
 
 from tactgate.base import layout
-from tactgate.evaluation.alignment import alignment_warning
-from tactgate.evaluation.models import compare_models
+from tactgate.evaluation.model_comparison import compare_models
+from tactgate.evaluation.sanity_checks import alignment_warning
 from tactgate.evaluation.savings import summarise_savings
 from tactgate.evaluation.scoring import score_decisions, summarise_scores
 from tactgate.pipeline import artifacts

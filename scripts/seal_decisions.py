@@ -14,7 +14,7 @@ from tactgate.pipeline.recorded import RecordedJob, run_script
 from tactgate.policy.document import PROFILED
 from tactgate.provenance.digests import checksum_line, file_digest
 from tactgate.provenance.ledger import DECIDE
-from tactgate.tables.content import decisions_digest, item_set
+from tactgate.tables.content_digests import decisions_digest, item_set
 from tactgate.tables.parquet import to_arrays
 
 

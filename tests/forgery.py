@@ -5,7 +5,7 @@ import json
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.provenance.digests import file_digest
-from tactgate.provenance.records import read_records, sealed
+from tactgate.provenance.job_records import read_records, sealed
 
 
 def at_fault(results, **options):

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tactgate.answers.reader import Reader
-from tactgate.intake.gold import read_gold_rows
+from tactgate.intake.labels.gold_rows import read_gold_rows
 from tactgate.intake.shards import map_shards
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.tables.fingerprints import fingerprint, locate

@@ -14,12 +14,12 @@ import yaml
 
 from tactgate.base import layout
 from tactgate.config import check_config
-from tactgate.pipeline.course import Course
-from tactgate.pipeline.insisting import TARGETS, insist
 from tactgate.pipeline.job import program
+from tactgate.pipeline.overrides import TARGETS, record_overrides
+from tactgate.pipeline.plan import Plan
 from tactgate.pipeline.recorded import execute
 from tactgate.pipeline.steps import STEPS, steps_to
-from tactgate.stats.pool import NO_PRIMARY, Samples
+from tactgate.stats.candidates import NO_PRIMARY, Samples
 
 ROOT = Path(__file__).resolve().parents[1]
 TACTGATE = [sys.executable, "-m", "tactgate"]
@@ -103,13 +103,13 @@ class Study:
         go on past a stop.
         """
         config = check_config(self.settings)
-        course = Course(config, 1 if config["shards"] == "auto" else config["shards"])
-        jobs = [*course.jobs(course.settings["stage"]), (STEPS["write_report"], ["write_report"])]
+        plan = Plan(config, 1 if config["shards"] == "auto" else config["shards"])
+        jobs = [*plan.jobs(plan.settings["stage"]), (STEPS["write_report"], ["write_report"])]
         wanted = list(STEPS)[list(STEPS).index(since) : list(STEPS).index(until) + 1]
         with chdir(self.folder):
-            insist(Path(config["results"]), *named)
+            record_overrides(Path(config["results"]), *named)
             for step, names in (job for job in jobs if job[0].name in wanted):
-                spec = {"code": "in process", "settings": course.settings_of(step)}
+                spec = {"code": "in process", "settings": plan.settings_of(step)}
                 for name in names:
                     execute(program(step.name), name, spec, Path(config["results"]))
         return self

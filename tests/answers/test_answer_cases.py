@@ -6,7 +6,7 @@ import pytest
 from cases import CHOICES, COMPLETIONS, FAILURES, NUMBERS
 
 from tactgate.answers import KINDS, MAX_ANSWER_CHARS, extract_answer, extract_confidence
-from tactgate.answers.finish import is_finished
+from tactgate.answers.extraction.finish_reason import is_finished
 from tactgate.answers.gold import LIST, members
 from tactgate.answers.reader import Reader
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 
 import pytest
 
-from tactgate.answers import evaluate, matches, read_answer
+from tactgate.answers import matches, read_answer
+from tactgate.answers.latex import evaluation
 
 
 def read(spelling):
@@ -157,7 +158,7 @@ def test_arithmetic_agrees_with_fractions():
 
 def test_the_parser_sees_no_model_text(monkeypatch):
     forms = []
-    monkeypatch.setattr(evaluate, "_tree", forms.append)
+    monkeypatch.setattr(evaluation, "_tree", forms.append)
     for spelling in ("print('7')", "q.real + 71", r"\variable{q}", r"71q_{z}^2 + \sqrt{83}"):
         read(spelling)
     assert forms

@@ -3,8 +3,9 @@ import re
 
 import pytest
 
-from tactgate.answers import completion, extract_answer
-from tactgate.answers.completion import captured, compiled
+from tactgate.answers import extract_answer
+from tactgate.answers.extraction import user_pattern
+from tactgate.answers.extraction.user_pattern import captured, compiled
 from tactgate.base.errors import InputError
 
 LINEAR = [
@@ -32,7 +33,7 @@ def test_a_pattern_sees_the_whole_reply_with_unicode_boundaries():
 
 
 def test_a_pattern_that_runs_out_of_time_is_an_error(monkeypatch):
-    monkeypatch.setattr(completion, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(user_pattern, "MAX_SECONDS", 0.05)
     with pytest.raises(InputError, match=r"answers\.pattern took over"):
         extract_answer("a" * 100_000 + "!", r"(a|aa)+\.")
 

@@ -9,13 +9,13 @@ import pytest
 from spelled import spelled
 from tactgate.answers import matches, read_answer
 from tactgate.answers.reader import Reader
-from tactgate.fitting.kind import choose_reader
-from tactgate.fitting.kind_trial import majority_accuracy
+from tactgate.fitting.answers.kind_selection import choose_reader
+from tactgate.fitting.answers.kind_trial import majority_accuracy
 from tactgate.stats import ragged
 from tactgate.tables.fingerprints import fingerprint, uniform
+from tactgate.tables.grade_lookup import label
 from tactgate.tables.grades import grade
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.marking import label
 
 
 def slow(*values):

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from invoices import invoice, spelled
-from tactgate.answers.extract import extract_gold
-from tactgate.answers.objects import MAX_DEPTH, find_object
+from tactgate.answers.extraction.final_answer import extract_gold
 from tactgate.answers.reader import Reader
-from tactgate.answers.record import fields_of, outermost
+from tactgate.answers.records.json_search import MAX_DEPTH, find_object
+from tactgate.answers.records.record_reader import fields_of, outermost
 
 JSON = Reader("json")
 RECORD = '{"a": 1, "b": {"c": "x}"}}'

@@ -1,7 +1,7 @@
 import pytest
 
-from tactgate.answers.denial import asserted
-from tactgate.answers.words import is_sentence, phrase, terms
+from tactgate.answers.text.assertions import asserted
+from tactgate.answers.text.words import is_sentence, phrase, terms
 
 
 @pytest.mark.parametrize(

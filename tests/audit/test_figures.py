@@ -16,7 +16,7 @@ from tactgate.audit.compare import PROSE
 from tactgate.base import layout
 from tactgate.base.output import write_csv
 from tactgate.pipeline.steps import STEPS, ordered_records, producer
-from tactgate.provenance.records import rule_of
+from tactgate.provenance.job_records import rule_of
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from studies import ROOT, Study, make_traces
 from tactgate.audit.procedure import audit
 from tactgate.audit.recompute import check_sources
 from tactgate.cli.main import main
-from tactgate.provenance.records import read_records
+from tactgate.provenance.job_records import read_records
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

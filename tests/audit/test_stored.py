@@ -14,7 +14,7 @@ from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.policy.objectives import OBJECTIVES
 from tactgate.policy.votes import VOTES
-from tactgate.provenance.records import read_records, sealed
+from tactgate.provenance.job_records import read_records, sealed
 
 STUDIES = sorted(STORED.glob("format*/*/"))
 each_study = pytest.mark.parametrize("study", STUDIES, ids=lambda s: f"{s.parent.name}/{s.name}")

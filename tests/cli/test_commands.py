@@ -14,7 +14,7 @@ from tactgate.base.installation import script
 from tactgate.base.settings import read_config
 from tactgate.cli.main import main
 from tactgate.config import check_config
-from tactgate.pipeline.closing import shortfall
+from tactgate.pipeline.runner.run_summary import shortfall
 from tactgate.pipeline.steps import STEPS
 from tactgate.provenance.digests import code_files
 
@@ -122,7 +122,7 @@ for script in sys.argv[1:]:
     for rule, line in zip(STEPS, lines.splitlines(), strict=True):
         assert set(map(Path, line.split("|"))) <= code_files(rule), rule
     assert ROOT / "workflow/tactgate/report/templates/style.css" in code_files("write_report")
-    assert ROOT / "workflow/tactgate/answers/formula.py" in code_files("prepare_samples")
+    assert ROOT / "workflow/tactgate/answers/latex/formula.py" in code_files("prepare_samples")
     assert ROOT / "workflow/tactgate/policy/gates.py" not in code_files("discriminate_items")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tactgate.evaluation.alignment import gold_faults
+from tactgate.evaluation.sanity_checks import gold_faults
 
 
 def stopped(items, labels, accuracy):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tactgate.fitting.duplicates import duplicate_groups
+from tactgate.fitting.votes.duplicates import duplicate_groups
 
 
 def grams(text):

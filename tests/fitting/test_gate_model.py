@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 import tactgate
 from streams import streams
-from tactgate.fitting.gate_model import RIDGE, SIMPLE, fit_monotone
+from tactgate.fitting.gates.cross_fitting import RIDGE, SIMPLE, fit_monotone
 from tactgate.policy.features import LABEL
 
 

@@ -8,7 +8,7 @@ from spelled import spelled
 from tactgate.answers import kinds
 from tactgate.answers.reader import Reader
 from tactgate.answers.reading import REPLY, itself
-from tactgate.fitting.kind import choose_reader
+from tactgate.fitting.answers.kind_selection import choose_reader
 from tactgate.tables.grades import grade
 from tactgate.tables.lexicon import Lexicon
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tactgate.base import parts
-from tactgate.fitting.label_free import METHODS, fit_label_free
-from tactgate.policy.features import Basis
+from tactgate.base import structs
+from tactgate.fitting.votes.label_free import METHODS, fit_label_free
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.votes import VOTES, tally
-from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Samples
+from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Samples
 from tactgate.sweep import simulator
 from tactgate.sweep.simulator import plain, simulate
 
@@ -31,7 +31,7 @@ def flat(items):
 
 def estimate(*arguments):
     vote, found = fit_label_free(*arguments)
-    return parts.plain(vote), found
+    return structs.plain(vote), found
 
 
 def fit(items, method="label_free", group=None, labelled=None):
@@ -270,11 +270,14 @@ def test_each_large_group_gets_its_own_gamma():
     }
     assert found["groups"]["up"]["min_gated"] == int(0.4 * (group == "up").sum())
     assert vote["gamma"] == fit_drawn(drawn)[0]["gamma"]
-    pool, right = drawn.labelled.pool, drawn.labelled.right
+    candidates, right = drawn.labelled.candidates, drawn.labelled.right
     assert (
         right[
             tally(
-                pool, parts.typed(vote, VOTES["label_free_group"]).weigh(pool, Basis(), group)
+                candidates,
+                structs.typed(vote, VOTES["label_free_group"]).weigh(
+                    candidates, FeatureSpec(), group
+                ),
             ).winner
         ].mean()
         > 0.85

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from gating import measured, signals_of
-from tactgate.fitting.selection import Request, select_gate
+from tactgate.fitting.gates.gate_selection import GateConfig, select_gate
 from tactgate.policy.objectives import LeastCost, MaxReview, MinErrorCapture, Prices
 
 
 def select(table, objective):
-    return select_gate(measured(table), Request(objective))
+    return select_gate(measured(table), GateConfig(objective))
 
 
 def dev_table(*kinds):

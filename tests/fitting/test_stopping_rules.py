@@ -11,8 +11,8 @@ import pytest
 
 import tactgate
 from streams import K, streams
-from tactgate.fitting.stopping_paths import Paths
-from tactgate.fitting.stopping_rules import Rules, Solver
+from tactgate.fitting.stopping.backward_induction import Rules, Solver
+from tactgate.fitting.stopping.paths import Paths
 
 OBJECTIVES = {
     "capture": {"min_error_capture": 0.8},

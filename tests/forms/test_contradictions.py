@@ -6,8 +6,8 @@ import pytest
 
 from studies import STORED
 from tactgate import Policy
-from tactgate.answers.denial import asserted
-from tactgate.answers.words import phrase
+from tactgate.answers.text.assertions import asserted
+from tactgate.answers.text.words import phrase
 from tasks import decided, fitted, task
 
 STYLES = ["The capital of Australia is {}.", "It is {}, I think.", "The war ended in {}."]

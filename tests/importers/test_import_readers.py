@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tactgate.base.errors import InputError
-from tactgate.importers import batch, hf_wide, inspect_log, jsonfiles, lm_eval
-from tactgate.importers.log_record import Confidence, Source, from_logprobs
+from tactgate.importers.log_entry import Confidence, Source, from_logprobs
+from tactgate.importers.logs import batch_api, hf_wide, inspect_log, json_files, lm_eval
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_unreadable_lines_are_named(read, content, cause):
 
 
 def test_size_limit(read, monkeypatch):
-    monkeypatch.setattr(jsonfiles, "MAX_JSON_SIZE", 40)
+    monkeypatch.setattr(json_files, "MAX_JSON_SIZE", 40)
     for reader, content in [(inspect_log, LINE), (inspect_log, archive([{}]))]:
         with pytest.raises(InputError, match="over the limit of 40 bytes"):
             read(reader, content)
@@ -153,7 +153,7 @@ def test_chat_choices(read):
         {"index": 4, "finish_reason": "abort", "message": {"content": "3"}},
         {"index": 5, "finish_reason": "stop", "message": {"content": " "}},
     ]
-    (record,) = read(batch, [answered({"choices": choices})])
+    (record,) = read(batch_api, [answered({"choices": choices})])
     assert outcomes(record) == [
         ("2", "ok"),
         ("So 1", "truncated"),
@@ -167,7 +167,7 @@ def test_chat_choices(read):
 
 def test_text_completions_without_an_envelope(read):
     choice = {"text": "4", "finish_reason": "stop", "logprobs": {"token_logprobs": [-1.0, -2.0]}}
-    (record,) = read(batch, [{"custom_id": "q", "response": {"choices": [choice]}}])
+    (record,) = read(batch_api, [{"custom_id": "q", "response": {"choices": [choice]}}])
     assert outcomes(record) == [("4", "ok")]
     assert record.samples[0].confidence == Confidence(-1.5, -2.0)
 
@@ -179,7 +179,7 @@ def test_responses_endpoint(read):
 
     text = {"type": "output_text", "text": "4", "logprobs": [{"logprob": -0.25}]}
     records = read(
-        batch,
+        batch_api,
         [
             body(text, status="completed"),
             body(text, status="incomplete", incomplete_details={"reason": "max_output_tokens"}),
@@ -211,19 +211,19 @@ CALL = {"type": "function_call", "call_id": "c"}
     ],
 )
 def test_only_a_final_message_is_the_reply(read, output, expected):
-    assert outcomes(read(batch, [answered({"output": output})])[0]) == [expected]
+    assert outcomes(read(batch_api, [answered({"output": output})])[0]) == [expected]
 
 
 @pytest.mark.parametrize("reason", ["tool_calls", "function_call", "stop"])
 def test_a_choice_that_calls_a_tool_is_unfinished(read, reason):
     choice = {"finish_reason": reason, "message": {"content": "3", "tool_calls": [{"id": "c"}]}}
-    assert outcomes(read(batch, [answered({"choices": [choice]})])[0]) == [("3", "truncated")]
+    assert outcomes(read(batch_api, [answered({"choices": [choice]})])[0]) == [("3", "truncated")]
 
 
 def test_a_choice_that_cannot_be_read_fails_alone(read):
     good = {"message": {"content": "4"}}
     choices = [{"delta": {}}, good, good | {"finish_reason": "sunspots"}, {"message": 7}]
-    (record,) = read(batch, [answered({"choices": choices})])
+    (record,) = read(batch_api, [answered({"choices": choices})])
     assert [sample.status for sample in record.samples] == ["error", "ok", "error", "error"]
     assert "'sunspots' is not known" in record.samples[2].fault
 
@@ -240,7 +240,7 @@ def test_a_choice_that_cannot_be_read_fails_alone(read):
     ],
 )
 def test_failed_requests(read, fields):
-    assert read(batch, [{"custom_id": "q", **fields}])[0].failed
+    assert read(batch_api, [{"custom_id": "q", **fields}])[0].failed
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,7 @@ def test_failed_requests(read, fields):
 )
 def test_batch_lines_that_cannot_be_used(read, row, cause):
     with pytest.raises(InputError, match=rf"line 1: .*{cause}"):
-        read(batch, [row])
+        read(batch_api, [row])
 
 
 # Inspect

@@ -9,8 +9,8 @@ from reading import items_of, shards_of
 from studies import make_traces, traces_of
 from tactgate import InputError
 from tactgate.intake.split import assign_sides, roster, side_warnings
+from tactgate.tables.content_prints import content_prints
 from tactgate.tables.fingerprints import fingerprint, uniform
-from tactgate.tables.identity import content_prints
 
 SPLIT = {"by": "item", "seed": 0, "dev_fraction": 0.5}
 PRINTS = [17318540060327411221, 5600263095387830556]

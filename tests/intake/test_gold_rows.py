@@ -7,7 +7,7 @@ import pytest
 
 from studies import gold_of
 from tactgate import InputError
-from tactgate.intake.gold import Wanted, read_gold_rows
+from tactgate.intake.labels.gold_rows import Wanted, read_gold_rows
 from tactgate.tables.fingerprints import fingerprint
 
 

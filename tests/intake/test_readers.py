@@ -12,9 +12,9 @@ from reading import frame_of, items_of, read, shards_of
 from studies import make_traces
 from tactgate import InputError
 from tactgate.answers.reader import Reader
-from tactgate.intake import text
-from tactgate.intake.gold import read_gold_rows
-from tactgate.intake.jsonlines import records
+from tactgate.intake.files import text
+from tactgate.intake.files.jsonlines import records
+from tactgate.intake.labels.gold_rows import read_gold_rows
 from tactgate.intake.trajectories import DEV, TrajectoryReader
 from tactgate.tables.items import Items
 
@@ -286,13 +286,15 @@ def test_records_for_importers(tmp_path):
 
 def test_a_pool_survives_shards_and_the_disk_in_any_row_order(tmp_path):
     named = TRACES.assign(question="Why " + TRACES.item_id, tokens=TRACES.sample_index * 10.0)
-    pool = pd.concat([named.assign(model="b"), named[named.item_id == "q7"].assign(model="a")])
-    for at, table in enumerate([pool, pool.sample(frac=1, random_state=0)]):
+    candidates = pd.concat(
+        [named.assign(model="b"), named[named.item_id == "q7"].assign(model="a")]
+    )
+    for at, table in enumerate([candidates, candidates.sample(frac=1, random_state=0)]):
         shards_of(table)[0].items.write(tmp_path / f"{at}")
     assert (tmp_path / "0").read_bytes() == (tmp_path / "1").read_bytes()
     found = frame_of(items := Items.read(tmp_path / "0"))
-    pd.testing.assert_frame_equal(found, read(pool, 7))
-    expected = pool.sort_values(["item_id", "sample_index", "model"])
+    pd.testing.assert_frame_equal(found, read(candidates, 7))
+    expected = candidates.sort_values(["item_id", "sample_index", "model"])
     for name in ("model", "tokens", "question"):
         assert found[name].tolist() == expected[name].tolist()
     assert items.take(np.flatnonzero(np.array(items.ids) != "q7")).samples.models == ("b",)

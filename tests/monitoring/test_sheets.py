@@ -5,7 +5,7 @@ import subprocess
 import pyarrow as pa
 import pytest
 
-from tactgate.intake.apostrophes import guarded, unguarded
+from tactgate.intake.files.apostrophes import guarded, unguarded
 from tactgate.monitoring.sheets import write_sheet
 
 AT_RISK = [

@@ -9,12 +9,12 @@ import pytest
 from forgery import at_fault
 from studies import STORED, Study, make_traces
 from tactgate import InputError, Policy
-from tactgate.audit.listing import listing
+from tactgate.audit.history_listing import listing
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
 from tactgate.cli.main import main
 from tactgate.pipeline import history
-from tactgate.pipeline.keeping import Keeper
+from tactgate.pipeline.runner.backup import Backup
 from tactgate.provenance.digests import file_digest
 
 OLD = STORED / "format1" / "learned-plain-capture"
@@ -35,7 +35,7 @@ def entries(study):
 def kept(study):
     """What a run does before its jobs."""
     (study.results / layout.LOGS).mkdir(exist_ok=True)
-    (keeper := Keeper(study.results, file_digest)).secure()
+    (keeper := Backup(study.results, file_digest)).secure()
     return keeper
 
 

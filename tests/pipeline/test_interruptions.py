@@ -13,7 +13,7 @@ import pytest
 from studies import HOLDOUT_RULES, RULES, TACTGATE, Study, make_traces
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
-from tactgate.pipeline.keeping import Keeper
+from tactgate.pipeline.runner.backup import Backup
 from tactgate.provenance.digests import file_digest
 
 
@@ -90,7 +90,7 @@ def keep_until_killed(results, moves):
 
     try:
         sys.addaudithook(count)
-        Keeper(results, file_digest).secure()
+        Backup(results, file_digest).secure()
         status = 0
     finally:
         os._exit(status)

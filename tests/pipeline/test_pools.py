@@ -9,7 +9,7 @@ from studies import Study
 from tactgate import InputError, Policy
 from tactgate.audit.procedure import audit
 from tactgate.base import layout
-from tactgate.fitting.models import _beats
+from tactgate.fitting.votes.model_selection import _beats
 from tactgate.stats.metrics import aurc
 
 

@@ -12,9 +12,9 @@ from tactgate.cli.main import main
 from tactgate.intake.shards import map_shards
 from tactgate.intake.stopped_logs import refuse_stopped
 from tactgate.intake.trajectories import TrajectoryReader
-from tactgate.library.tables import map_items
+from tactgate.library.table_io import map_items
+from tactgate.tables.draw_order import as_drawn
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.replays import as_drawn
 
 # Uneven counts; and short, often identical replies.
 QUICK = ["real/cotuq_gsm8k_llama8b", "real/lmu_boolq_llama3b"]

@@ -12,7 +12,7 @@ from forgery import at_fault
 from studies import DEV_RULES, ROOT, RULES, Study, make_traces
 from tactgate.base import layout
 from tactgate.pipeline.steps import STEPS, ordered_records, producer
-from tactgate.provenance.records import rule_of
+from tactgate.provenance.job_records import rule_of
 
 QUICK = ("reveal_gold",)
 # What names the ledger's entries or its verdict, or the digest of something that does.

@@ -124,7 +124,7 @@ def test_a_primary_answer_is_shipped_and_its_samples_only_judge_it():
 
 
 def test_a_failed_certificate_reviews_everything_rather_than_try_the_gate(monkeypatch):
-    monkeypatch.setattr("tactgate.fitting.stopping.climb", lambda *_: None)
+    monkeypatch.setattr("tactgate.fitting.stopping.rule_selection.climb", lambda *_: None)
     settings = {"gate": {"max_risk": 0.2}}
     fit = tactgate.fit(*streams(600, 6), stopping={}, **settings)
     assert fit.artifacts["dev/gate.json"]["certificate"]["certified"]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tactgate.answers.reader import Reader
-from tactgate.policy.fields import Backing, assemble, closeness
-from tactgate.stats.pool import NO_PRIMARY, Pool, Samples
+from tactgate.policy.field_votes import Backing, assemble, closeness
+from tactgate.stats.candidates import NO_PRIMARY, Candidates, Samples
 
 READER = Reader("json", fields={"tags": "unordered", "why": "ignored"})
 
@@ -22,7 +22,7 @@ def pool_of(*items):
     keys = sorted({key(record) for item in items for record in item if record is not None})
     spelling = [-1 if r is None else keys.index(key(r)) for item in items for r in item]
     sizes, primary = np.array(list(map(len, items))), np.full(len(items), NO_PRIMARY)
-    return Pool(Samples(sizes, np.array(spelling), keys, np.arange(len(keys)), {}, primary))
+    return Candidates(Samples(sizes, np.array(spelling), keys, np.arange(len(keys)), {}, primary))
 
 
 def flat_record(rng):
@@ -30,9 +30,9 @@ def flat_record(rng):
 
 
 def voted(*records):
-    pool = pool_of(records)
-    option, _, assembled = assemble(pool, closeness(pool))
-    wanted = assembled[0].key if assembled[0] else pool.samples.keys[option[0]]
+    candidates = pool_of(records)
+    option, _, assembled = assemble(candidates, closeness(candidates))
+    wanted = assembled[0].key if assembled[0] else candidates.samples.keys[option[0]]
     text = READER.record.spell(wanted, list(map(json.dumps, records)))
     assert READER.key(text) == wanted
     return json.loads(text)
@@ -82,9 +82,12 @@ def test_the_vote_reaches_nested_fields_and_lists(records, expected):
 def test_each_field_gets_a_commonest_value_and_the_closest_sample_shares_most():
     rng = random.Random(0)
     items = [[flat_record(rng) for _ in range(rng.randint(1, 7))] for _ in range(200)]
-    pool = pool_of(*items)
-    closest, tied = pool.best(closeness(pool)), assemble(pool, closeness(pool))[1]
-    disputed = Backing(pool, [key(voted(*item)) for item in items]).disputed()
+    candidates = pool_of(*items)
+    closest, tied = (
+        candidates.best(closeness(candidates)),
+        assemble(candidates, closeness(candidates))[1],
+    )
+    disputed = Backing(candidates, [key(voted(*item)) for item in items]).disputed()
     for at, item in enumerate(items):
         record = voted(*item)
         assert record == voted(*rng.sample(item, len(item)))
@@ -92,7 +95,7 @@ def test_each_field_gets_a_commonest_value_and_the_closest_sample_shares_most():
         assert all(c[record.get(name)] == max(c.values()) for name, c in counts.items())
         assert tied[at] == any([*c.values()].count(max(c.values())) > 1 for c in counts.values())
         shared = {key(each): sum(c[each.get(n)] for n, c in counts.items()) for each in item}
-        assert shared[pool.samples.keys[pool.option_key[closest[at]]]] == max(shared.values())
+        assert shared[candidates.samples.keys[candidates.key[closest[at]]]] == max(shared.values())
         backed = sorted((max(c.values()), name) for name, c in counts.items() if len(c) > 1)
         assert disputed[at] == tuple(name for _, name in backed)
 
@@ -108,7 +111,9 @@ def test_no_feature_rises_when_a_sample_leaves_a_shipped_value_or_fails():
         after.append([item[0] | {name: rng.choice(others)} if leaves else None, *item[1:]])
         shipped.append(key(record))
     pools = [pool_of(*items) for items in (before, after)]
-    was, now = (Backing(pool, shipped).features(pool.samples.sizes) for pool in pools)
+    was, now = (
+        Backing(candidates, shipped).features(candidates.samples.sizes) for candidates in pools
+    )
     for name in was:
         assert (now[name] <= was[name]).all(), name
         assert (now[name] < was[name]).any(), name

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from gating import signals_of
-from tactgate.fitting.selection import CANDIDATES
+from tactgate.fitting.gates.gate_selection import CANDIDATES
 from tactgate.policy.gates import Condition, Gate
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tactgate.answers.words import terms
-from tactgate.fitting import overlap
-from tactgate.fitting.overlap import fit_word_weights
-from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Pool, Samples
+from tactgate.answers.text.words import terms
+from tactgate.fitting.features import word_weights
+from tactgate.fitting.features.word_weights import fit_word_weights
+from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Candidates, Samples
 
 WORDS = ["red", "green", "blue", "is", "it", "北", "京", "12", "sky", "?"]
 
@@ -13,14 +13,14 @@ def pool_of(items):
     keys = sorted({answer for item in items for answer in item if answer})
     spelling = [keys.index(answer) if answer else NO_ANSWER for item in items for answer in item]
     sizes, primary = np.array([len(item) for item in items]), np.full(len(items), NO_PRIMARY)
-    return Pool(Samples(sizes, np.array(spelling), keys, np.arange(len(keys)), {}, primary))
+    return Candidates(Samples(sizes, np.array(spelling), keys, np.arange(len(keys)), {}, primary))
 
 
 def features_of(weights, items):
-    pool = pool_of(items)
-    features = weights.features(pool, pool.samples.sizes[pool.option_item])
-    options = zip(pool.option_item, pool.option_key, *features.values(), strict=True)
-    return {(item, pool.samples.keys[key]): row for item, key, *row in options}
+    candidates = pool_of(items)
+    features = weights.features(candidates, candidates.samples.sizes[candidates.item])
+    options = zip(candidates.item, candidates.key, *features.values(), strict=True)
+    return {(item, candidates.samples.keys[key]): row for item, key, *row in options}
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_no_feature_rises_when_a_sample_fails_or_leaves_the_answer(items, weight
 
 
 def test_only_the_commonest_words_are_frozen(monkeypatch):
-    monkeypatch.setattr(overlap, "MAX_WORDS", 2)
+    monkeypatch.setattr(word_weights, "MAX_WORDS", 2)
     weights = fit_word_weights(pool_of([["is it red"], ["is it red"], ["is it"], ["is x", "is"]]))
     assert list(weights.common) == ["is", "it"]
     assert weights.common["is"] < weights.common["it"] < weights.rare

@@ -1,11 +1,11 @@
 import numpy as np
 
-from tactgate.fitting.panel import fit_panel
-from tactgate.policy.models import Member, Panel
-from tactgate.stats.labelled import Labelled
-from tactgate.stats.pool import NO_PRIMARY, Pool, Samples
+from tactgate.fitting.features.members import fit_ensemble
+from tactgate.policy.ensemble import Ensemble, Member
+from tactgate.stats.candidates import NO_PRIMARY, Candidates, Samples
+from tactgate.stats.labelled import LabelledItems
 
-PANEL = Panel((Member("b", 2, 1, 1), Member("a", 4, 1, 0.8)))
+ENSEMBLE = Ensemble((Member("b", 2, 1, 1), Member("a", 4, 1, 0.8)))
 
 
 def samples_of(*items):
@@ -26,7 +26,9 @@ def samples_of(*items):
 
 def panel_of(*items):
     samples, count = samples_of(*items), len(items)
-    return fit_panel(Labelled(samples, samples.spelling == 1, np.zeros(count), np.arange(count)))
+    return fit_ensemble(
+        LabelledItems(samples, samples.spelling == 1, np.zeros(count), np.arange(count))
+    )
 
 
 def test_dev_gives_the_models_by_accuracy_with_their_usual_samples():
@@ -36,7 +38,7 @@ def test_dev_gives_the_models_by_accuracy_with_their_usual_samples():
 
 
 def test_samples_short_of_devs_count_as_failed():
-    features = PANEL.features(Pool(samples_of("a0 a0 b1", "b1 b1 b1 b2 a2")))
+    features = ENSEMBLE.features(Candidates(samples_of("a0 a0 b1", "b1 b1 b1 b2 a2")))
     assert features["model=a:share"].tolist() == [0.5, 0, 0, 0.25]
     assert features["model=b:share"].tolist() == [0, 0.5, 0.75, 0.25]
     assert features["model=b:gave"].tolist() == [0, 1, 1, 1]
@@ -44,24 +46,24 @@ def test_samples_short_of_devs_count_as_failed():
 
 def test_a_model_is_absent_only_in_a_way_that_dev_never_saw():
     samples = samples_of("a0 b0", "a- b0", "a0 b-", "b0 b0", "a0 b0 c0", "a0 b0 ?0")
-    assert PANEL.absent(samples).tolist() == [0, 0, 1, 1, 0, 0]
-    assert PANEL.strange(samples).tolist() == [0, 0, 0, 0, 1, 1]
+    assert ENSEMBLE.absent(samples).tolist() == [0, 0, 1, 1, 0, 0]
+    assert ENSEMBLE.strange(samples).tolist() == [0, 0, 0, 0, 1, 1]
 
 
 def test_a_lone_model_needs_no_name_but_notices_another():
-    panel, samples = Panel((Member("a", 2, 1, 1),)), samples_of("a0 a0", "?0 ?0", "a0 b0")
-    assert panel.strange(samples).tolist() == [0, 0, 1]
-    assert not panel.absent(samples).any()
-    assert not panel.features(Pool(samples))
+    ensemble, samples = Ensemble((Member("a", 2, 1, 1),)), samples_of("a0 a0", "?0 ?0", "a0 b0")
+    assert ensemble.strange(samples).tolist() == [0, 0, 1]
+    assert not ensemble.absent(samples).any()
+    assert not ensemble.features(Candidates(samples))
 
 
 def test_draws_take_turns_in_proportion_and_keep_each_models_order():
-    assert "".join(PANEL.draws()) == "baabaa"
+    assert "".join(ENSEMBLE.draws()) == "baabaa"
     samples = samples_of("a0 a0 a0 a0 b0 b0", "a0 b0 b0 b0 c0")
-    assert PANEL.turn(samples).tolist() == [1, 2, 4, 5, 0, 3, 1, 0, 3, 9, 10]
+    assert ENSEMBLE.turn(samples).tolist() == [1, 2, 4, 5, 0, 3, 1, 0, 3, 9, 10]
 
 
 def test_one_models_samples_keep_every_item():
-    own, rows = PANEL.alone("b").narrow(samples_of("a0 b1 b2", "a0", "b0"))
+    own, rows = ENSEMBLE.alone("b").narrow(samples_of("a0 b1 b2", "a0", "b0"))
     assert (own.sizes.tolist(), rows.tolist()) == ([2, 0, 1], [1, 2, 4])
     assert own.spelling.tolist() == [1, 2, 0]

@@ -8,22 +8,22 @@ from scipy.special import expit
 
 from studies import samples_of
 from tactgate.base.errors import InputError
-from tactgate.base.parts import plain, typed
-from tactgate.policy.deciding import Decider
-from tactgate.policy.features import Basis
+from tactgate.base.structs import as_json, from_json
+from tactgate.policy.evaluator import StagedPolicy
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.gates import Gate
 from tactgate.policy.guards import Guards
 from tactgate.policy.scores import Monotone
-from tactgate.policy.stopping import Look, Stopping, stop_reasons
+from tactgate.policy.stages import Stage, Stopping, stop_reasons
 from tactgate.policy.votes import Majority
 
-DECIDER = Decider(Basis(), Majority(), Gate("any"), Guards())
+DECIDER = StagedPolicy(FeatureSpec(), Majority(), Gate("any"), Guards())
 # Samples, the weight of support, and the two thresholds.
 TABLE = ((2, 3.0, 0.0, 2.0), (3, 4.0, 0.4, 0.85), (5, 5.0, 0.55, 0.85), (8, 6.0, 0.8, 0.8))
 RULE = Stopping(
     0.95,
     1,
-    tuple(Look(n, Monotone({"intercept": -2, "support": w}), *ends) for n, w, *ends in TABLE),
+    tuple(Stage(n, Monotone({"intercept": -2, "support": w}), *ends) for n, w, *ends in TABLE),
 )
 
 
@@ -59,8 +59,8 @@ def test_many_items_and_single_ones_stop_where_a_plain_loop_does():
     [(1, {"samples": 2}), (0, {"samples": 1}), (3, {"review": 0.5}), (0, {"accept": 0})],
 )
 def test_a_rule_that_could_accept_nothing_or_never_end_does_not_load(look, change):
-    fields = plain(RULE)
-    assert typed(fields, Stopping) == RULE
+    fields = as_json(RULE)
+    assert from_json(fields, Stopping) == RULE
     fields["looks"][look].update(change)
     with pytest.raises(InputError):
-        typed(fields, Stopping)
+        from_json(fields, Stopping)

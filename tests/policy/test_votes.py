@@ -5,14 +5,14 @@ import pytest
 from scipy import optimize, special, stats
 
 from studies import samples_of
-from tactgate.fitting.basis import fit_basis
-from tactgate.fitting.vote import fit_vote
-from tactgate.policy.features import Basis
+from tactgate.fitting.features.spec import fit_feature_spec
+from tactgate.fitting.votes.vote_selection import fit_vote
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.training import Training
 from tactgate.policy.votes import Blend, Learned, Softmax, Tact, tally
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.candidates import Candidates, at
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.logit import fit_conditional_logit, fit_logistic
-from tactgate.stats.pool import Pool, at
 from tactgate.sweep import simulator
 
 
@@ -23,9 +23,9 @@ def random_items(seed, items=150):
 
 
 def winners(vote, answers, confidences):
-    pool = Pool(samples_of(answers, confidences))
-    outcome = tally(pool, vote.weigh(pool, Basis()))
-    return at(pool.option_key, outcome.winner, -1).tolist(), outcome.tied.tolist()
+    candidates = Candidates(samples_of(answers, confidences))
+    outcome = tally(candidates, vote.weigh(candidates, FeatureSpec()))
+    return at(candidates.key, outcome.winner, -1).tolist(), outcome.tied.tolist()
 
 
 def brute_force(codes, weights):
@@ -120,9 +120,9 @@ def test_a_bounded_logit_matches_scipys_optimiser(seed):
 
 def test_a_blend_is_the_geometric_mean_of_its_votes():
     dev = simulator.simulate(simulator.plain(0.1), 200, np.random.default_rng(0)).labelled
-    training = Training(dev, fit_basis(dev))
+    training = Training(dev, fit_feature_spec(dev))
     votes = (kind.fit(training, training.everything) for kind in (Tact, Learned, Blend))
-    tact, learned, blend = (vote.weigh(dev.pool, training.basis) for vote in votes)
+    tact, learned, blend = (vote.weigh(dev.candidates, training.spec) for vote in votes)
     assert blend == pytest.approx(stats.gmean([tact, learned]))
 
 
@@ -130,7 +130,7 @@ def held_out_accuracy(cell, method, seed=0):
     rng = np.random.default_rng(seed)
     dev, test = (simulator.simulate(cell, n, rng).labelled for n in (200, 2000))
     fitted = fit_vote(dev, method)
-    weights = fitted.vote.weigh(test.pool, fitted.features)
+    weights = fitted.vote.weigh(test.candidates, fitted.features)
     return test.credit(weights).mean()
 
 
@@ -162,7 +162,7 @@ def test_a_folds_vote_does_not_depend_on_that_folds_labels():
     dev = simulator.simulate(simulator.plain(0.1), 200, np.random.default_rng(0)).labelled
     in_fold = (dev.fold == 0).repeat(dev.samples.sizes)
     wrong = np.where(in_fold, dev.samples.spelling == 0, dev.correct)
-    relabelled = Labelled(dev.samples, wrong, dev.primary_correct, dev.unit)
+    relabelled = LabelledItems(dev.samples, wrong, dev.primary_correct, dev.unit)
     for method in ("tact", "softmax", "learned", "blend"):
         before, after = (
             fit_vote(items, method, compared=()).fold_votes for items in (dev, relabelled)

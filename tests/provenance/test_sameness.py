@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tactgate.provenance.sameness import Seen, same_items
+from tactgate.provenance.item_overlap import ItemSet, same_items
 
 IDS = np.arange(1, 401, dtype=np.uint64)
 
 
 def seen(size=400, first=0, **columns):
     none = np.zeros(size, np.uint64)
-    return Seen(IDS[:size] + np.uint64(first), none, none, none, none)._replace(
+    return ItemSet(IDS[:size] + np.uint64(first), none, none, none, none)._replace(
         **{name: np.asarray(column, np.uint64) for name, column in columns.items()}
     )
 

@@ -4,8 +4,8 @@ import pytest
 
 from tactgate.base import layout
 from tactgate.report import findings
-from tactgate.report.judged import Judged
-from tactgate.report.opening import Outcome, advice, outcome
+from tactgate.report.graded_items import Judged
+from tactgate.report.headline import Outcome, advice, outcome
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from tactgate.report.opening import Outcome, advice
+from tactgate.report.headline import Outcome, advice
 
 
 def test_a_gate_that_is_no_safer_than_none_is_not_to_be_shipped():

@@ -7,8 +7,8 @@ from scipy import stats
 from studies import samples_of
 from tactgate import item_discrimination
 from tactgate.stats import ragged
+from tactgate.stats.candidates import Candidates
 from tactgate.stats.discrimination import cross_item_auc, discriminate, pool_items
-from tactgate.stats.pool import Pool
 from tactgate.stats.tempering import derive_gamma, temper
 
 
@@ -52,8 +52,8 @@ def test_u_is_brute_force_pair_counting(seed):
     rng = np.random.default_rng(seed)
     answers = [rng.integers(-1, 3, size) for size in rng.integers(0, 14, 200)]
     confidences = [rng.choice([0.1, 0.2, 0.3, 0.7, np.nan, -np.inf], len(a)) for a in answers]
-    pool = Pool(samples_of(answers, confidences))
-    table = discriminate(pool.channel(), pool.option_key == 0)
+    candidates = Candidates(samples_of(answers, confidences))
+    table = discriminate(candidates.channel(), candidates.key == 0)
     for item, (codes, values) in enumerate(zip(answers, confidences, strict=True)):
         right, wrong = (values[mask & np.isfinite(values)] for mask in (codes == 0, codes > 0))
         u = sum((r > w) + (r == w) / 2 for r in right for w in wrong)

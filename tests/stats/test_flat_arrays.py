@@ -5,7 +5,7 @@ import pytest
 
 from studies import samples_of
 from tactgate.stats import ragged
-from tactgate.stats.pool import Pool
+from tactgate.stats.candidates import Candidates
 
 AWKWARD_FLOATS = [0.0, -0.0, 0.3, 0.1 + 0.2, -0.3, -0.1 - 0.2, 5e-324, -1e308, np.inf, -np.inf]
 KEYS = {
@@ -32,8 +32,8 @@ def test_sorting_within_segments_agrees_with_lexsort(kind):
 
 
 def test_a_finished_block_is_freed_without_the_garbage_collector():
-    pool = Pool(samples_of([[0, 1]], [[0.2, 0.8]]))
-    channel, watched = weakref.ref(pool.channel()), weakref.ref(pool)
-    del pool
+    candidates = Candidates(samples_of([[0, 1]], [[0.2, 0.8]]))
+    channel, watched = weakref.ref(candidates.channel()), weakref.ref(candidates)
+    del candidates
     assert watched() is None
     assert channel() is None

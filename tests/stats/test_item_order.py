@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from studies import samples_of
-from tactgate.stats.item_order import chance_of_order
+from tactgate.stats.sorted_items import chance_of_order
 
 
 def runs(answers):
@@ -38,5 +38,5 @@ def test_sorted_confidences_have_the_chance_of_their_two_orders(values):
 
 def test_a_pool_is_judged_model_by_model():
     samples = samples_of([[0] * 6 + [1] * 6, [0, 0, 0, 1, 1, 1] * 2, []])
-    pool = replace(samples, model=np.tile(np.arange(12) // 6, 2), models=("a", "b"))
-    assert chance_of_order(pool, []) == pytest.approx([1, 2 * 2 / 20, 1])
+    candidates = replace(samples, model=np.tile(np.arange(12) // 6, 2), models=("a", "b"))
+    assert chance_of_order(candidates, []) == pytest.approx([1, 2 * 2 / 20, 1])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from studies import samples_of
-from tactgate.stats.order import DRIFTING, SORTED, telling_order
+from tactgate.stats.sample_order import DRIFTING, SORTED, strongest_order
 
 ITEMS, K = 150, 10
 
@@ -22,7 +22,7 @@ def order_of(answer, confidence, right, by=None):
         answer, confidence, right = (
             np.take_along_axis(x, order, 1) for x in (answer, confidence, right)
         )
-    return telling_order(samples_of(list(answer), list(confidence)), right.ravel())
+    return strongest_order(samples_of(list(answer), list(confidence)), right.ravel())
 
 
 def test_a_random_order_says_nothing():
@@ -48,6 +48,6 @@ def test_a_pool_may_come_in_blocks_by_model():
     answer, confidence, _ = drawn()
     second = np.arange(K) >= K // 2
     samples = samples_of(list(answer), list(confidence + 9 * second))
-    assert telling_order(samples).strength >= SORTED
-    pool = replace(samples, model=np.tile(second.astype(int), ITEMS), models=("a", "b"))
-    assert telling_order(pool).strength == 0
+    assert strongest_order(samples).strength >= SORTED
+    candidates = replace(samples, model=np.tile(second.astype(int), ITEMS), models=("a", "b"))
+    assert strongest_order(candidates).strength == 0

@@ -20,7 +20,7 @@ def rows(items):
 
 
 def shipped(items, weights):
-    return items.pool.option_key[tally(items.pool, weights).winner].tolist()
+    return items.candidates.key[tally(items.candidates, weights).winner].tolist()
 
 
 @pytest.mark.parametrize("power", baselines.SIGNED_POWERS)
@@ -31,14 +31,14 @@ def test_power_votes_match_a_loop(power):
         for answer, c in zip(answers, confidences, strict=True):
             total[answer] += c**power if power >= 0 else (1 - c) ** -power
         expected.append(max(sorted(total), key=total.get))
-    assert shipped(items, baselines.power_weights(items.pool, power)) == expected
+    assert shipped(items, baselines.power_weights(items.candidates, power)) == expected
 
 
 def test_best_confidence_takes_the_earliest_of_tied_samples():
     items = draw(0.0)
     items.samples.confidence["confidence"][:] = items.samples.confidence["confidence"].round(1)
     expected = [answers[confidences.argmax()] for answers, confidences in rows(items)]
-    assert shipped(items, baselines.most_confident(items.pool)) == expected
+    assert shipped(items, baselines.most_confident(items.candidates)) == expected
 
 
 def test_a_grid_keeps_its_earliest_best_power():
@@ -61,5 +61,5 @@ def test_a_per_item_gamma_comes_from_the_unshrunk_d():
     confidence, correct = items.samples.confidence["confidence"], items.correct
     d = np.sign(confidence[correct, None] - confidence[~correct]).mean()
     zeta = NormalDist().inv_cdf((1 + d) / 2)
-    expected = tact_weights(items.pool, zeta * (2 + zeta**2) ** 0.5)
-    assert baselines.per_item_weights(items.pool, items.right) == pytest.approx(expected)
+    expected = tact_weights(items.candidates, zeta * (2 + zeta**2) ** 0.5)
+    assert baselines.per_item_weights(items.candidates, items.right) == pytest.approx(expected)

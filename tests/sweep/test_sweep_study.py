@@ -53,7 +53,7 @@ def test_the_published_paraphrased_majority_is_one_whose_ties_go_to_the_truth():
     design, accuracies = cells.DESIGNS["paraphrased"], []
     for seed in range(cells.SEEDS):
         test = study.draw(design.cell, design.test, seed, study.TEST).labelled
-        accuracies.append((test.credit(test.pool.count) > 0).mean())
+        accuracies.append((test.credit(test.candidates.count) > 0).mean())
     assert abs(np.mean(accuracies) - PUBLISHED["paraphrased", "majority"]) < np.std(accuracies)
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .base.errors import InputError
-    from .library.drawing import settle, settle_async
-    from .library.frozen import Decision, Policy
-    from .library.notebook import Fit, fit
+    from .library.in_memory_fit import Fit, fit
+    from .library.serving import Decision, Policy
+    from .library.settling import settle, settle_async
     from .stats.discrimination import item_discrimination
 
 __all__ = [
@@ -26,14 +26,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Decision": ".library.frozen",
-    "Fit": ".library.notebook",
-    "fit": ".library.notebook",
+    "Decision": ".library.serving",
+    "Fit": ".library.in_memory_fit",
+    "fit": ".library.in_memory_fit",
     "InputError": ".base.errors",
-    "Policy": ".library.frozen",
+    "Policy": ".library.serving",
     "item_discrimination": ".stats.discrimination",
-    "settle": ".library.drawing",
-    "settle_async": ".library.drawing",
+    "settle": ".library.settling",
+    "settle_async": ".library.settling",
 }
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from tactgate.answers import KINDS
-from tactgate.answers.completion import compiled
+from tactgate.answers.extraction.user_pattern import compiled
 from tactgate.answers.kinds import FIELD_KINDS
 from tactgate.base.errors import InputError, few
 from tactgate.base.installation import SCHEMA

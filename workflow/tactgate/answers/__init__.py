@@ -3,8 +3,8 @@
 Importing this package loads no heavy library.
 """
 
-from tactgate.answers.confidence import extract_confidence
-from tactgate.answers.extract import extract_answer, extract_gold
+from tactgate.answers.extraction.final_answer import extract_answer, extract_gold
+from tactgate.answers.extraction.stated_confidence import extract_confidence
 from tactgate.answers.kinds import KINDS, read_answer
 from tactgate.answers.reading import MAX_ANSWER_CHARS, Reading, matches
 

@@ -2,10 +2,10 @@
 
 import re
 
-from tactgate.answers.decoration import undecorated
+from tactgate.answers.extraction.decoration import undecorated
+from tactgate.answers.extraction.statements import statements
 from tactgate.answers.reading import Reading, itself
-from tactgate.answers.spelling import tidy, unwrap
-from tactgate.answers.statements import statements
+from tactgate.answers.text.normalisation import tidy, unwrap
 
 _MARKUP = re.compile(r"\\[a-zA-Z]+|[*_`${}\"\\]")
 _BRACKETS = str.maketrans("【「『〔】」』〕、", "(((()))),")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cache, lru_cache
 
 from tactgate.answers.reading import Reading
-from tactgate.answers.spelling import fold, tidy, unwrap
+from tactgate.answers.text.normalisation import fold, tidy, unwrap
 
 # A month's name is looked up in each of these in turn.
 _LANGUAGES = (

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from tactgate.answers.choice import read_choice
 from tactgate.answers.dates import find_date
-from tactgate.answers.final_number import read_number
-from tactgate.answers.maths import LABEL, read_math
-from tactgate.answers.phrases import read_plain, read_text
+from tactgate.answers.latex.structures import LABEL, read_math
+from tactgate.answers.numbers.final_number import read_number
 from tactgate.answers.reading import Reading, itself
-from tactgate.answers.record import STRUCTURAL, RecordReader
+from tactgate.answers.records.record_reader import STRUCTURAL, RecordReader
+from tactgate.answers.text.phrases import read_plain, read_text
 from tactgate.base.errors import InputError
 
 _NUMBER = r"0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]"

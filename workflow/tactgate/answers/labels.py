@@ -5,15 +5,15 @@ import re
 from collections.abc import Mapping
 
 from tactgate.answers.choice import read_choice
-from tactgate.answers.conventions import Conventions
-from tactgate.answers.decoration import undecorated
-from tactgate.answers.denial import asserted
-from tactgate.answers.final_number import SMALL_NUMBERS
-from tactgate.answers.frames import BOX, BRACKETS, MARKED, OPENING, find_frames
-from tactgate.answers.numerals import numeral
+from tactgate.answers.extraction.decoration import undecorated
+from tactgate.answers.extraction.frames import BOX, BRACKETS, MARKED, OPENING, find_frames
+from tactgate.answers.numbers.conventions import Conventions
+from tactgate.answers.numbers.final_number import SMALL_NUMBERS
+from tactgate.answers.numbers.numerals import numeral
 from tactgate.answers.reading import Reading
-from tactgate.answers.spelling import fold
-from tactgate.answers.words import phrase
+from tactgate.answers.text.assertions import asserted
+from tactgate.answers.text.normalisation import fold
+from tactgate.answers.text.words import phrase
 
 # These frames take a label from running text, so they count only where dev shows them right.
 LOOSE = FIRST_WORDS, ONLY_NAMED, LAST_NAMED = (

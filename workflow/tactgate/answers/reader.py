@@ -5,19 +5,19 @@ from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
-from tactgate.answers.confidence import extract_confidence
-from tactgate.answers.conventions import Conventions
-from tactgate.answers.denial import with_citations
-from tactgate.answers.extract import decoded, extract_spelling
-from tactgate.answers.failures import failure
-from tactgate.answers.frames import MARKED, OPENING, find_frames
+from tactgate.answers.extraction.failures import failure
+from tactgate.answers.extraction.final_answer import decoded, extract_spelling
+from tactgate.answers.extraction.frames import MARKED, OPENING, find_frames
+from tactgate.answers.extraction.stated_confidence import extract_confidence
+from tactgate.answers.extraction.statements import first_clause
 from tactgate.answers.kinds import LABEL_KINDS, kind_named
 from tactgate.answers.labels import LabelSet, frames_of, is_loose
-from tactgate.answers.measures import outvoted_units, unit_of, with_unit
+from tactgate.answers.numbers.conventions import Conventions
+from tactgate.answers.numbers.units import outvoted_units, unit_of, with_unit
 from tactgate.answers.reading import MAX_ANSWER_CHARS, REPLY, Reading
-from tactgate.answers.record import STRUCTURAL, RecordReader
-from tactgate.answers.statements import first_clause
-from tactgate.base.parts import Part
+from tactgate.answers.records.record_reader import STRUCTURAL, RecordReader
+from tactgate.answers.text.assertions import with_citations
+from tactgate.base.structs import Struct
 
 # Raise this whenever any spelling or completion comes to be read differently.
 VERSION = 4
@@ -25,7 +25,7 @@ MAX_SENTENCE_CHARS = 2_000
 _MAX_CACHED_CHARS = 200
 
 
-class Reader(Part, frozen=True):
+class Reader(Struct, frozen=True):
     """With `kind` auto it holds the settings as asked, and `choose_reader` makes it concrete."""
 
     kind: str

@@ -3,11 +3,11 @@
 import re
 
 from tactgate.answers.choice import read_choice
-from tactgate.answers.final_number import read_number
-from tactgate.answers.measures import unit_of
-from tactgate.answers.numerals import currency, numeral, plain_commas
-from tactgate.answers.phrases import read_plain
-from tactgate.answers.spelling import fold, tidy, unwrap
+from tactgate.answers.numbers.final_number import read_number
+from tactgate.answers.numbers.numerals import currency, numeral, plain_commas
+from tactgate.answers.numbers.units import unit_of
+from tactgate.answers.text.normalisation import fold, tidy, unwrap
+from tactgate.answers.text.phrases import read_plain
 
 _MAX_CHARS = 300
 # For RE2: an answer that has members, in brackets or with commas between them.

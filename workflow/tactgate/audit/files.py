@@ -9,9 +9,9 @@ from tactgate.base.errors import few
 from tactgate.pipeline.history import History
 from tactgate.pipeline.steps import producer
 from tactgate.provenance.digests import checksum_line, file_digest
-from tactgate.provenance.records import Record
+from tactgate.provenance.job_records import JobRecord
 
-Records = Mapping[str, Record]
+Records = Mapping[str, JobRecord]
 
 
 def _of_format_1(records: Records) -> list[str]:

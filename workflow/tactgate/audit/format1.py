@@ -17,7 +17,7 @@ from tactgate.intake import census
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.recorded import RecordedJob
 from tactgate.stats.metrics import Tally
-from tactgate.tables.slices import group_rows
+from tactgate.tables.groups import group_rows
 
 
 def prepare_samples(job: RecordedJob) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tactgate.audit import files, order
+from tactgate.audit import event_order, files
 from tactgate.audit.check import Check
 from tactgate.audit.recompute import check_sources, recompute
 from tactgate.audit.replay import replay
@@ -29,8 +29,8 @@ def audit(
     records, damaged = ordered_records(results)
     if not (records or damaged or any(map(producer, layout.files_in(results)))):
         raise InputError(f"{results}: not a results folder: it has no artifacts or records")
-    workdir = workdir or order.find_workdir(results, records)
-    usual = order.ledger_of(results, records, workdir)
+    workdir = workdir or event_order.find_workdir(results, records)
+    usual = event_order.ledger_of(results, records, workdir)
     lost = {name for name in lost_from(results) if not (results / name).exists()}
     checks = [
         files.check_records(results, records, damaged, lost),
@@ -39,10 +39,12 @@ def audit(
     ]
     for label, job, artifact, checksum, field in _HASHED:
         if job in records:
-            digest = order.entered(records, job).get(field)
+            digest = event_order.entered(records, job).get(field)
             checks.append(files.check_hash(label, results, artifact, checksum, digest))
-    checks.append(order.check_order(results, records))
-    checks.append(order.check_ledger(results, records, ledger or usual, required=bool(ledger)))
+    checks.append(event_order.check_order(results, records))
+    checks.append(
+        event_order.check_ledger(results, records, ledger or usual, required=bool(ledger))
+    )
     at_fault = {fault.file for check in checks for fault in check.faults}
     checks += replay(results, records, at_fault | lost)
     if rerun:

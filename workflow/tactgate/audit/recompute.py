@@ -16,7 +16,7 @@ from tactgate.config import schema
 from tactgate.pipeline.recorded import changed_since
 from tactgate.pipeline.steps import producer
 from tactgate.provenance.digests import is_same_input
-from tactgate.provenance.records import FORMAT
+from tactgate.provenance.job_records import FORMAT
 
 # What depends on the study's ledger, or on the bytes that one library version writes.
 IGNORED_FIELDS = ("status", "decisions_sha256", "tries", "revision")

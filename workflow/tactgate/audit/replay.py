@@ -15,8 +15,8 @@ from tactgate.pipeline.recorded import RecordedJob, changed_since
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.policy.document import read_policy
 from tactgate.provenance.digests import code_digest
+from tactgate.provenance.job_records import FORMAT, JobRecord, rule_of
 from tactgate.provenance.ledger import Entry
-from tactgate.provenance.records import FORMAT, Record, rule_of
 
 CHECKS = {
     "answers": "the kind, the matched answers and their counts follow from the spellings",
@@ -45,14 +45,14 @@ def _count_gathered(job: RecordedJob) -> None:
     job.write(layout.INTAKE, job.read(layout.INTAKE) | {"shard_items": counts})
 
 
-def _replay_of(job: str, record: Record) -> tuple[str, Callable[[RecordedJob], None]] | None:
+def _replay_of(job: str, record: JobRecord) -> tuple[str, Callable[[RecordedJob], None]] | None:
     """The check and the replay of a job whose program is not run again."""
     if record["format"] == 1:
         return format1.REPLAYS.get(rule_of(job))
     return ("answers", _count_gathered) if job == "gather_items" else None
 
 
-def _check_of(job: str, record: Record) -> str | None:
+def _check_of(job: str, record: JobRecord) -> str | None:
     rule = rule_of(job)
     if rule == "freeze_policy" and record["settings"].get("policy"):
         return None  # it was adopted, and its hash is checked
@@ -63,7 +63,7 @@ def _check_of(job: str, record: Record) -> str | None:
     return STEPS[rule].check if rule in STEPS else None
 
 
-def _ran_otherwise(results: Path, job: str, record: Record) -> bool:
+def _ran_otherwise(results: Path, job: str, record: JobRecord) -> bool:
     """Whether it rests on a reader or a fitting that has changed. Format 1 has its own replays."""
     changed = set() if record["format"] == 1 else changed_since(record)
     if "fitting" in changed and _check_of(job, record) == "selection":
@@ -113,7 +113,7 @@ def _allow_for_another_version(check: Check, results: Path, jobs: Records) -> Ch
     return Check(check.name, why, skipped=True)
 
 
-def _replay_job(check: Check, results: Path, name: str, record: Record) -> None:
+def _replay_job(check: Check, results: Path, name: str, record: JobRecord) -> None:
     rule = rule_of(name)
     own = _replay_of(name, record)
     with tempfile.TemporaryDirectory() as scratch:

@@ -31,10 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tactgate.library.frozen import Policy
+    from tactgate.library.serving import Policy
     from tactgate.monitoring.apply import apply_policy
-    from tactgate.monitoring.wording import batch_rows
-    from tactgate.pipeline.closing import format_rows
+    from tactgate.monitoring.monitor_messages import batch_rows
+    from tactgate.pipeline.runner.run_summary import format_rows
 
     policy, folder = Policy.load(args.policy, args.sha256), args.output
     summary = apply_policy(

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tactgate.audit.listing import describe, listing
+    from tactgate.audit.history_listing import describe, listing
 
     entries = listing(args.results)
     if args.json:

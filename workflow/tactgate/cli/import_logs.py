@@ -50,8 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tactgate.base.values import text
-    from tactgate.importers.account import describe
     from tactgate.importers.conversion import Job, import_study
+    from tactgate.importers.import_summary import describe
 
     job = Job(**{field.name: getattr(args, field.name) for field in dataclasses.fields(Job)})
     print(text(describe(import_study(job))))

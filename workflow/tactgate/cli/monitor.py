@@ -27,16 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tactgate.evaluation.promise import BROKEN
-    from tactgate.monitoring import wording
+    from tactgate.monitoring import monitor_messages
     from tactgate.monitoring.batches import in_order
     from tactgate.monitoring.monitor import PAGE, monitor
-    from tactgate.pipeline.closing import format_rows
+    from tactgate.pipeline.runner.run_summary import format_rows
 
     result = monitor(args.decided, in_order(args.labels), args.output, named_columns(args))
     rows = [
-        ("Verdict", f"{wording.VERDICTS[result['verdict']]}. {result['summary']}"),
-        *(("Promise", f"{text} [{wording.VERDICTS[v]}]") for v, text in wording.promises(result)),
-        ("Checks", wording.checks(result)),
+        ("Verdict", f"{monitor_messages.VERDICTS[result['verdict']]}. {result['summary']}"),
+        *(
+            ("Promise", f"{text} [{monitor_messages.VERDICTS[v]}]")
+            for v, text in monitor_messages.promises(result)
+        ),
+        ("Checks", monitor_messages.checks(result)),
         *(("Warning", text) for text in result["warnings"]),
         ("Page", str(args.output / PAGE)),
     ]

@@ -13,9 +13,9 @@ from tactgate.base.errors import InputError, naming
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
 
 if TYPE_CHECKING:
-    from tactgate.library.frozen import Policy
-    from tactgate.sampling.order import Order, Supplier
+    from tactgate.library.serving import Policy
     from tactgate.sampling.recipe import Message
+    from tactgate.sampling.run_config import RunConfig, Supplier
 
 MAX_CONCURRENCY = 1_000
 SETTINGS = ("temperature", "top_p", "max_tokens", "stop", "reasoning_effort")
@@ -87,12 +87,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tactgate.base.values import text
+    from tactgate.sampling.run_messages import describe_plan, describe_run, what_next
     from tactgate.sampling.session import fulfil
-    from tactgate.sampling.wording import describe_plan, describe_run, what_next
 
     order, policy = _order(args), None
     if args.policy:
-        from tactgate.library.frozen import Policy
+        from tactgate.library.serving import Policy
         from tactgate.monitoring.apply import check_folder
         from tactgate.sampling.live import for_policy
 
@@ -133,11 +133,11 @@ def _decided(folder: Path, policy: "Policy") -> frozenset[str] | None:
     return frozenset(batch.decisions("item_id")["item_id"].to_pylist())
 
 
-def _decide(policy: "Policy", order: "Order") -> str:
-    from tactgate.importers.starter import TRAJECTORIES
+def _decide(policy: "Policy", order: "RunConfig") -> str:
+    from tactgate.importers.starter_config import TRAJECTORIES
     from tactgate.monitoring.apply import apply_policy
-    from tactgate.monitoring.wording import batch_rows
-    from tactgate.pipeline.closing import format_rows
+    from tactgate.monitoring.monitor_messages import batch_rows
+    from tactgate.pipeline.runner.run_summary import format_rows
 
     folder = order.output
     traces = str(folder / TRAJECTORIES)
@@ -145,10 +145,10 @@ def _decide(policy: "Policy", order: "Order") -> str:
     return "\n".join(format_rows(batch_rows(summary, policy.document["vote"], folder)))
 
 
-def _order(args: argparse.Namespace) -> "Order":
-    from tactgate.answers.completion import compiled
-    from tactgate.sampling.order import Order
+def _order(args: argparse.Namespace) -> "RunConfig":
+    from tactgate.answers.extraction.user_pattern import compiled
     from tactgate.sampling.questions import COLUMNS
+    from tactgate.sampling.run_config import RunConfig
     from tactgate.sampling.run_state import Limits
 
     if not (args.samples or args.policy):
@@ -166,7 +166,7 @@ def _order(args: argparse.Namespace) -> "Order":
         args.allow_model_change,
     )
     answers = {name: value for name in ("kind", "pattern") if (value := getattr(args, name))}
-    return Order(
+    return RunConfig(
         args.questions,
         columns,
         args.output,
@@ -183,8 +183,8 @@ def _order(args: argparse.Namespace) -> "Order":
 def _suppliers(args: argparse.Namespace) -> list["Supplier"]:
     from tactgate.base.values import label
     from tactgate.sampling.endpoint import Endpoint
-    from tactgate.sampling.order import Supplier
     from tactgate.sampling.recipe import Recipe
+    from tactgate.sampling.run_config import Supplier
 
     models = args.model
     names = [label(name, "--name") or "" for name in args.name or models]
@@ -216,7 +216,7 @@ def _request(args: argparse.Namespace) -> tuple[list["Message"], dict[str, Any]]
     import msgspec
     import yaml
 
-    from tactgate.base.parts import typed
+    from tactgate.base.structs import from_json
     from tactgate.sampling.recipe import Message
 
     def load(source: Path | str, parse: Callable[[str], Any], kind: Any) -> Any:
@@ -224,7 +224,7 @@ def _request(args: argparse.Namespace) -> tuple[list["Message"], dict[str, Any]]
         with naming(source if isinstance(source, Path) else "--extra-body"):
             try:
                 text = source.read_text("utf-8-sig") if isinstance(source, Path) else source
-                return typed(parse(text), kind)
+                return from_json(parse(text), kind)
             except (ValueError, RecursionError, msgspec.DecodeError, yaml.YAMLError) as error:
                 raise InputError(" ".join(str(error).split())) from None
 

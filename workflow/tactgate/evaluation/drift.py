@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tactgate.policy.document import Document
+from tactgate.policy.document import PolicyDocument
 from tactgate.policy.votes import Softmax
-from tactgate.stats.pool import Samples
+from tactgate.stats.candidates import Samples
 from tactgate.stats.ragged import Array
 
 # A plain difference is both this large, in dev's standard deviations, and this unlikely as noise.
@@ -15,7 +15,7 @@ MIN_EFFECT = 0.5
 MIN_Z = 4.0
 
 
-def count_confidence(policy: Document, samples: Samples) -> Counter[str]:
+def count_confidence(policy: PolicyDocument, samples: Samples) -> Counter[str]:
     """Sums that add up over shards, for the channels that the policy uses."""
     sums = Counter[str]()
     answered = samples.spelling >= 0
@@ -36,7 +36,7 @@ def count_confidence(policy: Document, samples: Samples) -> Counter[str]:
 
 
 def drift_warnings(
-    policy: Document, signals: Mapping[str, Array], sums: Mapping[str, int]
+    policy: PolicyDocument, signals: Mapping[str, Array], sums: Mapping[str, int]
 ) -> list[str]:
     dev, warnings = policy.dev, []
     noise = np.sqrt(1 / len(signals["samples"]) + 1 / dev.fit.items)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tactgate.policy.document import Document
+from tactgate.policy.document import PolicyDocument
 from tactgate.policy.objectives import Objective, Promise
 from tactgate.stats.metrics import Tally
 
@@ -24,7 +24,7 @@ def items_needed(objective: Objective, promise: Promise, tally: Tally) -> int | 
     return None
 
 
-def check_promise(policy: Document, tally: Tally) -> dict[str, Any]:
+def check_promise(policy: PolicyDocument, tally: Tally) -> dict[str, Any]:
     objective, expected = policy.objective, policy.dev.expected
     promise, needed = objective.promise(expected["accuracy"]), None
     observed, bounds = objective.measure(tally)

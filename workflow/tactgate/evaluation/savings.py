@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.evaluation.scoring import Weighted, columns_of
-from tactgate.policy.document import Document
-from tactgate.policy.stopping import ALL_SAMPLES
+from tactgate.policy.document import PolicyDocument
+from tactgate.policy.stages import ALL_SAMPLES
 from tactgate.stats.metrics import Tally, ratio
 from tactgate.tables.items import flags
 
@@ -19,7 +19,7 @@ def _sampling(samples: pa.ChunkedArray, tokens: pa.ChunkedArray | None = None) -
     return figures if tokens is None else figures | {"tokens": pc.mean(tokens).as_py()}
 
 
-def summarise_savings(scored: pa.Table, policy: Document) -> dict[str, Any]:
+def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]:
     """`samples` of `metrics.json` and, for a policy that stops early, `all_samples`."""
     if not policy.stopping:
         return {"samples": _sampling(scored["samples"])}

@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.answers.reader import Reader
-from tactgate.evaluation.classes import class_scores
+from tactgate.evaluation.class_scores import class_scores
+from tactgate.evaluation.field_scores import field_scores, is_gold, is_unjudged
 from tactgate.evaluation.promise import CANNOT_TELL, check_promise
-from tactgate.evaluation.records import field_scores, is_gold, is_unjudged
-from tactgate.policy.document import Document
+from tactgate.policy.document import PolicyDocument
 from tactgate.stats.metrics import Tally, aurc, interval, mcnemar
 from tactgate.stats.ragged import Array
+from tactgate.tables.grade_lookup import is_right
+from tactgate.tables.groups import group_rows
 from tactgate.tables.items import flags
-from tactgate.tables.marking import is_right
-from tactgate.tables.slices import group_rows
 
 Columns = Mapping[str, Array]
 
@@ -131,7 +131,7 @@ def columns_of(scored: pa.Table) -> dict[str, Array]:
 
 
 def _either_way(
-    promise: dict[str, Any], policy: Document, columns: Columns, graded: Array
+    promise: dict[str, Any], policy: PolicyDocument, columns: Columns, graded: Array
 ) -> dict[str, Any]:
     """Keep a verdict only if it stands with the unjudged records at their worst and their best."""
     accept, unjudged = columns["accept"], graded & ~columns["known"]
@@ -144,7 +144,7 @@ def _either_way(
     return promise | {"verdict": CANNOT_TELL, "items_needed": None, "summary": summary}
 
 
-def summarise_scores(scored: pa.Table, policy: Document) -> dict[str, Any]:
+def summarise_scores(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]:
     """The figures of `metrics.json`. A copy of another item counts in none."""
     copy = flags(scored["copy"])
     counted = scored.filter(~copy) if copy.any() else scored

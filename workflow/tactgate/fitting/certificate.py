@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tactgate.fitting.gate_model import Measured
+from tactgate.fitting.gates.cross_fitting import CrossFitted
 from tactgate.policy.document import Certificate
 from tactgate.policy.gates import PROBABILITY, REVIEW_ALL, Condition, Gate, Signal
 from tactgate.policy.objectives import MaxRisk, floor_threshold
@@ -40,7 +40,7 @@ def climb(
 class Ladder:
     """Thresholds from the strictest down, with what each part of dev says of them."""
 
-    def __init__(self, measured: Measured, confidence: float, grouped: bool) -> None:
+    def __init__(self, measured: CrossFitted, confidence: float, grouped: bool) -> None:
         table, self.level = measured.table, 1 - confidence
         signal: Signal = PROBABILITY if PROBABILITY in table else "support"
         score, error, kept = table[signal], ~table["correct"], table["calibration"]
@@ -93,7 +93,9 @@ def design_effect(error: Array, unit: Array) -> float:
     return max(1.0, (np.bincount(unit, residual) ** 2).sum() / independent) if independent else 1.0
 
 
-def certify(measured: Measured, request: MaxRisk, grouped: bool) -> tuple[Gate, Certificate, str]:
+def certify(
+    measured: CrossFitted, request: MaxRisk, grouped: bool
+) -> tuple[Gate, Certificate, str]:
     """The gate, its certificate, and a sentence on it.
 
     With `grouped`, items are not independent. The test then runs on an effective sample size,

@@ -2,30 +2,34 @@
 
 from collections.abc import Sequence
 
-from tactgate.fitting.gate_model import measure_dev
-from tactgate.fitting.models import choose_vote
-from tactgate.fitting.selection import ChosenGate, Request, select_gate
-from tactgate.fitting.vote import FittedVote
-from tactgate.policy.deciding import Decider
-from tactgate.policy.features import Basis
+from tactgate.fitting.gates.cross_fitting import measure_dev
+from tactgate.fitting.gates.gate_selection import ChosenGate, GateConfig, select_gate
+from tactgate.fitting.votes.model_selection import choose_vote
+from tactgate.fitting.votes.vote_selection import FittedVote
+from tactgate.policy.evaluator import StagedPolicy
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.votes import AnyVote, Learned, Overlap
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 
 
-def decider_of(fitted: FittedVote, chosen: ChosenGate) -> Decider:
+def decider_of(fitted: FittedVote, chosen: ChosenGate) -> StagedPolicy:
     learns = isinstance(fitted.vote, Learned | Overlap) or chosen.gate.score
     known = fitted.features
-    basis = known if learns else Basis(models=known.models, records=known.records, form=known.form)
-    return Decider(basis, fitted.vote, chosen.gate, chosen.guards)
+    spec = (
+        known
+        if learns
+        else FeatureSpec(models=known.models, records=known.records, form=known.form)
+    )
+    return StagedPolicy(spec, fitted.vote, chosen.gate, chosen.guards)
 
 
 def fit_decider(
-    dev: Labelled,
+    dev: LabelledItems,
     method: str,
-    request: Request,
+    request: GateConfig,
     given: Sequence[AnyVote] = (),
     sentences: bool = False,
-) -> tuple[Decider, FittedVote, ChosenGate]:
+) -> tuple[StagedPolicy, FittedVote, ChosenGate]:
     certify = request.objective.certifies
     fitted = choose_vote(
         dev.fitting_part(certify), method, request.subject, sentences, given, ("majority",)

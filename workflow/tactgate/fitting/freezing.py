@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 import rfc8785
 
-from tactgate.base.parts import plain, typed
-from tactgate.policy.document import PROFILED, Development, Document
-from tactgate.stats.labelled import Labelled, rounded
-from tactgate.tables.content import item_set_digest, tables_digest
+from tactgate.base.structs import as_json, from_json
+from tactgate.policy.document import PROFILED, Development, PolicyDocument
+from tactgate.stats.labelled import LabelledItems, rounded
+from tactgate.tables.content_digests import item_set_digest, tables_digest
 from tactgate.tables.parquet import to_arrays
 
 Json = Mapping[str, Any]
@@ -39,19 +39,19 @@ def describe_dev(
         "profile": {name: {"mean": c.mean(), "sd": c.std()} for name, c in signals.items()},
         "channel_coverage": {name: c for name, c in sample["channel_coverage"].items() if c},
     }
-    return typed(_all_rounded(fields | plain(known)), Development)
+    return from_json(_all_rounded(fields | as_json(known)), Development)
 
 
-def needs_verdicts(grading: Json, dev: Labelled) -> bool:
+def needs_verdicts(grading: Json, dev: LabelledItems) -> bool:
     """Whether dev was graded by verdicts that one gold answer an item could not stand in for.
 
     It could if items had rival answers beside a right one, and no verdict accepted two of them.
     """
     if grading["graded_by"] != "verdicts":
         return False
-    right = dev.pool.item_count(dev.right)
-    return bool((right > 1).any() or not ((right == 1) & (dev.pool.distinct > 1)).any())
+    right = dev.candidates.item_count(dev.right)
+    return bool((right > 1).any() or not ((right == 1) & (dev.candidates.distinct > 1)).any())
 
 
-def canonical(document: Document) -> bytes:
-    return rfc8785.dumps(plain(document))
+def canonical(document: PolicyDocument) -> bytes:
+    return rfc8785.dumps(as_json(document))

@@ -1,4 +1,4 @@
-"""A seeded subsample of dev, the same for any sharding, and its form as `Labelled`."""
+"""A seeded subsample of dev, the same for any sharding, and its form as `LabelledItems`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from tactgate.stats import ragged
 from tactgate.stats.discrimination import cross_item_auc
-from tactgate.stats.labelled import Labelled
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint, uniform, unit_fingerprints
+from tactgate.tables.grade_lookup import label
 from tactgate.tables.items import Items
-from tactgate.tables.marking import label
 
 Shard = Callable[[], Items]
 SAMPLES_PER_ITEM = 25  # a sample also stops at this many samples for each item allowed
@@ -44,17 +44,19 @@ def draw(
     return Items.join(parts).take(stored.searchsorted(rows)), rows
 
 
-def as_labelled(items: Items, grades: pa.Table, split: Mapping[str, Any]) -> Labelled:
+def as_labelled(items: Items, grades: pa.Table, split: Mapping[str, Any]) -> LabelledItems:
     draws = uniform(unit_fingerprints(items.ids, items.groups, split["by"]), split["seed"], "fit")
     unit = np.unique(draws, return_inverse=True)[1]
     has_gold = not grades["gold"].null_count
     keys = grades["gold_keys"].to_numpy() if "gold_keys" in grades.column_names else None
-    return Labelled(items.samples, *label(items, grades), unit, items.group_names(), has_gold, keys)
+    return LabelledItems(
+        items.samples, *label(items, grades), unit, items.group_names(), has_gold, keys
+    )
 
 
-def describe_channels(dev: Labelled) -> dict[str, Any]:
-    channels = {name: values[dev.pool.row] for name, values in dev.samples.confidence.items()}
-    correct = dev.correct[dev.pool.row]
+def describe_channels(dev: LabelledItems) -> dict[str, Any]:
+    channels = {name: values[dev.candidates.row] for name, values in dev.samples.confidence.items()}
+    correct = dev.correct[dev.candidates.row]
     return {
         "cross_item_auc": {name: cross_item_auc(c, correct) for name, c in channels.items()},
         "channel_coverage": {

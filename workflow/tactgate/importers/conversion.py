@@ -12,24 +12,24 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from tactgate.answers import extract_gold
-from tactgate.answers.completion import compiled
+from tactgate.answers.extraction.user_pattern import compiled
 from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError, few
 from tactgate.base.staging import check_targets, staged
 from tactgate.base.values import text
-from tactgate.importers import batch, hf_wide, inspect_log, lm_eval
-from tactgate.importers.account import Outcome
-from tactgate.importers.answer_key import Gold, gold_table, join_gold, read_gold_file
-from tactgate.importers.log_record import Record, Source
-from tactgate.importers.placing import Item, Items
+from tactgate.importers.gold_table import Gold, gold_table, join_gold, read_gold_file
+from tactgate.importers.import_summary import Outcome
+from tactgate.importers.item_assignment import Item, Items
+from tactgate.importers.log_entry import LogEntry, Source
+from tactgate.importers.logs import batch_api, hf_wide, inspect_log, lm_eval
 from tactgate.importers.sample_table import write_trajectories
-from tactgate.importers.starter import CONFIG, GOLD, TRAJECTORIES, config_text
+from tactgate.importers.starter_config import CONFIG, GOLD, TRAJECTORIES, config_text
 
-READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
+READERS: dict[str, Callable[[Source], Iterator[LogEntry]]] = {
     "lm-eval": lm_eval.read,
     "inspect": inspect_log.read,
-    "openai-batch": batch.read,
-    "vllm-batch": batch.read,
+    "openai-batch": batch_api.read,
+    "vllm-batch": batch_api.read,
     "hf-wide": hf_wide.read,
 }
 
@@ -114,7 +114,7 @@ def _is_boilerplate(gold: Gold, trajectories: Path) -> bool:
 
 def _read_files(
     job: Job, items: Items, bar: Progress, notes: list[str]
-) -> Iterator[tuple[Item, Record]]:
+) -> Iterator[tuple[Item, LogEntry]]:
     sizes = [path.stat().st_size for path in job.files]
     task = bar.add_task("", total=sum(sizes))
 

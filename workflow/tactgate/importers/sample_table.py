@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tactgate.answers import MAX_ANSWER_CHARS
-from tactgate.answers.extract import extract_spelling
+from tactgate.answers.extraction.final_answer import extract_spelling
 from tactgate.answers.reading import REPLY
 from tactgate.base import values
 from tactgate.base.errors import InputError, few
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
-from tactgate.importers.log_record import Record, Status
-from tactgate.importers.placing import Item
+from tactgate.importers.item_assignment import Item
+from tactgate.importers.log_entry import LogEntry, Status
 
 SCHEMA = pa.schema(
     {
@@ -68,7 +68,7 @@ class Tally:
 
 
 def write_trajectories(
-    placed: Iterable[tuple[Item, Record]],
+    placed: Iterable[tuple[Item, LogEntry]],
     path: Path,
     pattern: str | None,
     stopped_early: bool = False,
@@ -86,7 +86,7 @@ def write_trajectories(
 
 
 def _rows(
-    placed: Iterable[tuple[Item, Record]], pattern: str | None, stopped_early: bool, tally: Tally
+    placed: Iterable[tuple[Item, LogEntry]], pattern: str | None, stopped_early: bool, tally: Tally
 ) -> Iterator[dict[str, Any]]:
     for item, record in placed:
         if item.samples + len(record.samples) > MAX_SAMPLES_PER_ITEM:

@@ -13,9 +13,9 @@ from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
 from tactgate.intake.columns import TWO_SETS
 from tactgate.intake.sources import Source
 from tactgate.stats import ragged
-from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Samples, is_channel, is_measured
+from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Samples, is_channel, is_measured
 from tactgate.stats.ragged import Array
-from tactgate.tables.identity import question_prints
+from tactgate.tables.content_prints import question_prints
 from tactgate.tables.items import (
     Items,
     changes,

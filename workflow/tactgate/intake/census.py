@@ -12,7 +12,7 @@ from tactgate.base.errors import InputError
 from tactgate.intake.sources import Source
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.stats import ragged
-from tactgate.stats.pool import NO_PRIMARY
+from tactgate.stats.candidates import NO_PRIMARY
 from tactgate.tables.items import Items, changes
 
 LONG_TEXT = 60

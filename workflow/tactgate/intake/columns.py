@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.batches import Batch, fold_name
 from tactgate.intake.cells import anywhere, as_label
+from tactgate.intake.files.batch import Batch, fold_name
 from tactgate.tables.items import changes
 
 TWO_SETS = "If two sets count their ids alike, give each set's ids a prefix, in its gold too"

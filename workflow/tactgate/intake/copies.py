@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
-from tactgate.tables import identity
+from tactgate.tables import content_prints
 from tactgate.tables.items import Items
 
 # Samples with fewer bits than `identity.EVIDENT_BITS` tell too, once enough items share them.
@@ -15,19 +15,19 @@ TEMPLATE_ITEMS = 5  # fewer items with one question are copies, whatever they an
 
 def content_columns(items: Items) -> dict[str, Array]:
     """The two `identity.content_prints`, and what else `find_copies` needs of each item."""
-    prints, bits = identity.sample_prints(items)
-    question = identity.question_prints(items.question)
+    prints, bits = content_prints.sample_prints(items)
+    question = content_prints.question_prints(items.question)
     usual, share = np.zeros(len(items), np.uint64), np.zeros(len(items), np.float32)
     if question.any():
         samples = items.samples
         answered = samples.spelling >= 0
         item = ragged.owners(samples.sizes)[answered]
         code, count = _commonest(item, samples.spelling[answered], len(items))
-        usual = identity.spelling_prints(items)[code]
+        usual = content_prints.spelling_prints(items)[code]
         share[:] = ragged.divide(count, np.bincount(item, minlength=len(items)))
     return {
         "question_print": question,
-        "samples_print": prints * (bits >= identity.EVIDENT_BITS),
+        "samples_print": prints * (bits >= content_prints.EVIDENT_BITS),
         "weak_print": prints,
         "bits": bits.astype(np.float32),
         "usual_answer": usual,
@@ -68,8 +68,8 @@ def _by_samples(roster: pa.Table) -> tuple[Array, Array]:
     bits = roster["bits"].to_numpy()
     rows, kind, sizes = _shared(roster["weak_print"].to_numpy() * (bits >= TELLING_BITS))
     bits, sizes = bits[rows], sizes[kind]
-    unlikely = (sizes - 1) * bits - sizes * np.log2(len(roster)) >= identity.EVIDENT_BITS
-    same = unlikely | (bits >= identity.EVIDENT_BITS)
+    unlikely = (sizes - 1) * bits - sizes * np.log2(len(roster)) >= content_prints.EVIDENT_BITS
+    same = unlikely | (bits >= content_prints.EVIDENT_BITS)
     return (same.any() and _in_rounds(roster)) or (rows[same], kind[same])
 
 

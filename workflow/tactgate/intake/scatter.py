@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.progress import Progress
-from tactgate.intake.batches import whole
+from tactgate.intake.files.batch import whole
 from tactgate.intake.sources import Source
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.stats import ragged

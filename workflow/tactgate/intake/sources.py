@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from tactgate.base import paths
 from tactgate.base.errors import InputError
-from tactgate.intake.batches import Batch, Chooser, batch_rows, whole
 from tactgate.intake.cells import column_of
+from tactgate.intake.files.batch import Batch, Chooser, batch_rows, whole
 
 
 class Memory:

@@ -8,8 +8,8 @@ import numpy as np
 
 from tactgate.base.errors import InputError
 from tactgate.stats import ragged
-from tactgate.stats.pool import Samples
-from tactgate.stats.stopped import looks_stopped
+from tactgate.stats.candidates import Samples
+from tactgate.stats.stopped_samples import looks_stopped
 from tactgate.tables.items import Items, codes
 
 MAX_ITEMS, MAX_SAMPLES = 5_000, 200_000  # a random sample of this size is enough to tell

@@ -7,18 +7,18 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.answers.finish import is_finished
+from tactgate.answers.extraction.finish_reason import is_finished
 from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.limits import MAX_ANSWER_CHARS, MAX_CHANNELS
 from tactgate.intake import cells, wide
-from tactgate.intake.batches import Batch, Chooser, fold_name
 from tactgate.intake.columns import find_columns, identified, missing_column
-from tactgate.intake.formats import read_batches
+from tactgate.intake.files.batch import Batch, Chooser, fold_name
+from tactgate.intake.files.formats import read_batches
+from tactgate.intake.files.text import guess_warning
 from tactgate.intake.sources import Source
-from tactgate.intake.text import guess_warning
 from tactgate.intake.wide import Columns
-from tactgate.stats.pool import MAIN_CHANNEL, is_channel
+from tactgate.stats.candidates import MAIN_CHANNEL, is_channel
 from tactgate.tables.items import changes
 
 DEV, HOLDOUT = 1, 2

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
 from tactgate.intake.cells import anywhere, as_text, is_list
-from tactgate.intake.jsonlines import AS_TYPED, json_column
+from tactgate.intake.files.jsonlines import AS_TYPED, json_column
 from tactgate.stats import ragged
-from tactgate.stats.pool import is_channel
+from tactgate.stats.candidates import is_channel
 
 Columns = dict[str, pa.Array]
 

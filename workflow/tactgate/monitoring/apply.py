@@ -15,15 +15,15 @@ import pyarrow.compute as pc
 from tactgate.answers.reader import VERSION
 from tactgate.base.errors import InputError
 from tactgate.base.output import write_json
-from tactgate.base.parts import plain
 from tactgate.base.paths import Patterns, expand
 from tactgate.base.staging import check_targets, staged
+from tactgate.base.structs import as_json
 from tactgate.evaluation import drift
 from tactgate.intake.census import copy_warning
-from tactgate.intake.label_files import CHECK_ID
+from tactgate.intake.labels.label_files import CHECK_ID
 from tactgate.intake.trajectories import TrajectoryReader
-from tactgate.library.frozen import Policy
-from tactgate.library.tables import map_items
+from tactgate.library.serving import Policy
+from tactgate.library.table_io import map_items
 from tactgate.monitoring.batches import (
     DECISIONS,
     POLICY,
@@ -45,9 +45,9 @@ from tactgate.policy.document import PROFILED
 from tactgate.provenance.digests import file_digest
 from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
-from tactgate.tables.identity import content_prints
+from tactgate.tables.content_prints import content_prints
+from tactgate.tables.decisions import decide_items
 from tactgate.tables.items import Items, flags
-from tactgate.tables.outcomes import decide_items
 from tactgate.tables.parquet import to_arrays, write_table
 
 OUTPUTS = (DECISIONS, QUEUE, SPOT_CHECKS, POLICY, SAMPLES, PRINTS)
@@ -178,7 +178,7 @@ def apply_policy(
             outputs={name: str(file_digest(stage / name)) for name in OUTPUTS},
             spot_checks=drawn,
         )
-        write_json(stage / SUMMARY, plain(summary))
+        write_json(stage / SUMMARY, as_json(summary))
         if not force and _holds_another(folder, summary):
             raise InputError(
                 f"{folder} holds another batch, whose queue and spot checks may still be needed. "

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tactgate.base.errors import InputError, few, naming
-from tactgate.base.parts import Part
+from tactgate.base.structs import Struct
 from tactgate.provenance.digests import file_digest
 from tactgate.stats.ragged import Array
 from tactgate.tables.parquet import read_table
@@ -22,14 +22,14 @@ SAMPLES, PRINTS = "sent_samples.parquet", "item_prints.parquet"
 PRINT_COLUMNS = ("question_print", "samples_print")
 
 
-class SpotChecks(Part, frozen=True):
+class SpotChecks(Struct, frozen=True):
     count: int
     rate: float | None  # each accepted item's chance of being drawn
     seed: int
     rows: list[int]  # of the decisions, in the order of the sheet
 
 
-class Summary(Part, frozen=True, kw_only=True, forbid_unknown_fields=False):
+class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=False):
     """`apply.json`. A folder from before there were spot checks has no more than the defaults."""
 
     policy_sha256: str

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.apostrophes import unguarded
+from tactgate.intake.files.apostrophes import unguarded
 from tactgate.monitoring.batches import Batch
 from tactgate.monitoring.traffic import Traffic
 from tactgate.tables.items import codes

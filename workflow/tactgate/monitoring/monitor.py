@@ -12,16 +12,16 @@ from msgspec.structs import replace
 from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError
 from tactgate.base.output import write_json
-from tactgate.base.parts import plain
 from tactgate.base.staging import staged
-from tactgate.monitoring import wording
+from tactgate.base.structs import as_json
+from tactgate.monitoring import monitor_messages
 from tactgate.monitoring.batches import POLICY, QUEUE, SPOT_CHECKS, Batch, not_ours, read_batches
-from tactgate.monitoring.labels import Grading, read_labels
 from tactgate.monitoring.page import monitor_page
 from tactgate.monitoring.refit import refit_gold
+from tactgate.monitoring.returned_labels import Grading, read_labels
 from tactgate.monitoring.traffic import Traffic
 from tactgate.monitoring.verdict import FALSE_ALARMS, Counts, Limits, assess, rows_reached
-from tactgate.policy.document import Document, read_policy
+from tactgate.policy.document import PolicyDocument, read_policy
 from tactgate.provenance.digests import file_digest
 from tactgate.stats.metrics import interval, ratio
 from tactgate.stats.ragged import Array
@@ -60,7 +60,7 @@ def _batch_figures(batch: Batch, rows: Array, counts: Counts) -> dict[str, Any]:
     }
 
 
-def _policy(batches: Sequence[Batch]) -> Document | None:
+def _policy(batches: Sequence[Batch]) -> PolicyDocument | None:
     for batch in batches:
         if POLICY in batch.summary.outputs:
             return read_policy(batch.folder / POLICY, batch.summary.policy_sha256)[1]
@@ -108,7 +108,7 @@ def monitor(
     result: dict[str, Any] = {
         "verdict": verdict,
         "policy_sha256": batches[0].summary.policy_sha256,
-        "objective": policy and plain(policy.objective),
+        "objective": policy and as_json(policy.objective),
         "false_alarm_rate": FALSE_ALARMS,
         "items": distinct,
         "repeated_items": int(traffic.starts[-1]) - distinct,
@@ -120,12 +120,12 @@ def monitor(
         "spot_checks": {"requested": checks, "answered": answered, "unanswered": checks - answered},
         "review_queue": {"requested": queued, "answered": worked, "unanswered": queued - worked},
         "labels_set_aside": dict(labels.set_aside),
-        "promises": {name: plain(found) for name, found in findings.items() if found.verdict},
+        "promises": {name: as_json(found) for name, found in findings.items() if found.verdict},
         "batches": figures,
     }
-    result["summary"] = wording.summary(result)
+    result["summary"] = monitor_messages.summary(result)
     refit = refit_gold(traffic, labels, grading)
-    result["warnings"] = wording.warnings(result, labels.marks, refit.without_samples)
+    result["warnings"] = monitor_messages.warnings(result, labels.marks, refit.without_samples)
     result["warnings"] += policy.reading_warnings() if policy else []
     errors = labels.items[labels.items["wrong"] & ~labels.items["queued"]]
     errors = errors.assign(folder=[str(batches[at].folder) for at in errors["batch"]])

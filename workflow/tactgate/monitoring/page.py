@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from tactgate.monitoring import wording
-from tactgate.policy.document import Document
+from tactgate.monitoring import monitor_messages
+from tactgate.policy.document import PolicyDocument
 from tactgate.report.html import render_page
 from tactgate.report.svg import BLUE, MUTED, RED, Plot, around
 
@@ -44,7 +44,7 @@ def _trend(batches: Sequence[Json], name: str, dev: float | None, label: str) ->
     return plot
 
 
-def monitor_page(result: Json, policy: Document | None, errors: pd.DataFrame) -> str:
+def monitor_page(result: Json, policy: PolicyDocument | None, errors: pd.DataFrame) -> str:
     batches, dev = result["batches"], {}
     if policy:
         dev = policy.dev.expected | {name: then.mean for name, then in policy.dev.profile.items()}
@@ -54,9 +54,9 @@ def monitor_page(result: Json, policy: Document | None, errors: pd.DataFrame) ->
     return render_page(
         "monitor.html.j2",
         result=result,
-        verdicts=wording.VERDICTS,
-        promises=wording.promises(result),
-        checks=wording.checks(result),
+        verdicts=monitor_messages.VERDICTS,
+        promises=monitor_messages.promises(result),
+        checks=monitor_messages.checks(result),
         pictures=pictures | {"risk": _risk(batches, result["promises"]["selective_risk"])},
         errors=latest.to_dict("records"),
     )

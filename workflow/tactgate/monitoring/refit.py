@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tactgate.monitoring.labels import Grading, Labels, judge
+from tactgate.monitoring.returned_labels import Grading, Labels, judge
 from tactgate.monitoring.traffic import Traffic
 from tactgate.stats.ragged import Array
-from tactgate.tables.judging import RIGHT, UNKNOWN
+from tactgate.tables.label_grading import RIGHT, UNKNOWN
 
 MIN_ANSWERED = 0.95  # a batch with less of its draw answered is left out
 _ANSWERS = pa.schema(dict.fromkeys(("item_id", "gold", "folder"), pa.string()))

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tactgate.stats.pool import NO_PRIMARY
+from tactgate.stats.candidates import NO_PRIMARY
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint, locate
+from tactgate.tables.grade_lookup import all_answers
 from tactgate.tables.items import Items, nullable
-from tactgate.tables.marking import all_answers
 
 # `row` is the item's row in the decisions. A primary answer without a sample_index has -1.
 SENT_SAMPLES = pa.schema(

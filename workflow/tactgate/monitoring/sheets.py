@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tactgate.intake.apostrophes import guarded
+from tactgate.intake.files.apostrophes import guarded
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
+from tactgate.tables.grade_lookup import pack, unpack
 from tactgate.tables.items import Items, codes
-from tactgate.tables.marking import pack, unpack
 
 MAX_OTHERS = 5
 MAX_CELL_CHARS = 30_000  # Excel's limit is 32,767

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tactgate.base.parts import Part
+from tactgate.base.structs import Struct
 from tactgate.evaluation.promise import BROKEN, CANNOT_TELL, HELD
-from tactgate.policy.document import Document
+from tactgate.policy.document import PolicyDocument
 from tactgate.policy.objectives import LeastCost, MaxReview, MaxRisk
 from tactgate.stats.metrics import interval, ratio
 from tactgate.stats.ragged import Array
@@ -21,7 +21,7 @@ TAIL = FALSE_ALARMS / 2  # for each end of the interval, and for the alarms toge
 STOP_GAP = 10  # this many blank spot checks in a row are where a reviewer stopped
 
 
-class Limits(Part, frozen=True):
+class Limits(Struct, frozen=True):
     """What is watched. `max_risk` is None where dev could not say, and then nothing can hold."""
 
     max_risk: float | None = None
@@ -29,7 +29,7 @@ class Limits(Part, frozen=True):
     max_review: float | None = None
 
     @staticmethod
-    def of(policy: Document) -> "Limits":
+    def of(policy: PolicyDocument) -> "Limits":
         """The objective's own promise. Where that is no risk, the risk is held as well: to the top
         of dev's 95% interval, and under `costs` to where accepting stops being cheaper."""
         objective, dev = policy.objective, policy.dev.expected
@@ -68,7 +68,7 @@ class Counts(NamedTuple):
     queue_wrong: Array
 
 
-class Finding(Part, frozen=True):
+class Finding(Struct, frozen=True):
     """One figure against its limit. `verdict` is None for a figure that nothing was promised of."""
 
     estimate: float | None

@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
-from tactgate.base.parts import typed
+from tactgate.base.structs import from_json
 from tactgate.fitting.subsample import Shard, as_labelled
 from tactgate.pipeline.job import Job
-from tactgate.policy.document import Document, parse_policy, read_policy
-from tactgate.stats.labelled import Labelled
+from tactgate.policy.document import PolicyDocument, parse_policy, read_policy
+from tactgate.stats.labelled import LabelledItems
 from tactgate.tables import fingerprints
 from tactgate.tables.items import Items
 
@@ -29,7 +29,7 @@ def by_id(job: Job, pattern: str, split: str = "") -> pa.Table:
     return fingerprints.by_id(joined(job, pattern, split))
 
 
-def fit_sample(job: Job) -> tuple[Items, Labelled]:
+def fit_sample(job: Job) -> tuple[Items, LabelledItems]:
     items = job.read(layout.FIT_SAMPLE)
     return items, as_labelled(items, job.read(layout.FIT_GRADES), job.settings["split"])
 
@@ -38,10 +38,10 @@ def study_reader(job: Job) -> Reader:
     """The one that dev chose, or that of the policy which the study adopts."""
     if pinned := job.settings.get("policy"):
         return read_policy(pinned["path"], pinned["sha256"])[1].answers
-    return typed(job.read(layout.KIND)["reader"], Reader)
+    return from_json(job.read(layout.KIND)["reader"], Reader)
 
 
-def frozen_policy(job: Any) -> tuple[Document, str]:
+def frozen_policy(job: Any) -> tuple[PolicyDocument, str]:
     """The policy and its SHA-256, both checked against the record of the freeze."""
     digest = job.read(layout.POLICY_HASH).split()[0].decode()
     return parse_policy(job.input(layout.POLICY).read_bytes(), job.later_guards), digest

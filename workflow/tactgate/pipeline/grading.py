@@ -11,9 +11,9 @@ from tactgate.answers.reader import Reader
 from tactgate.base import layout
 from tactgate.base.errors import InputError, few, naming
 from tactgate.pipeline.job import Job
+from tactgate.tables.grade_lookup import rows_for
 from tactgate.tables.grades import grade, graded_by
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.marking import rows_for
 
 
 def gold_files_of(rows: pa.Table) -> str:

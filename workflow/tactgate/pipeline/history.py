@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 from tactgate.base import layout
 from tactgate.base.output import write_json
 from tactgate.pipeline.steps import ordered_records
-from tactgate.provenance.records import Record
+from tactgate.provenance.job_records import JobRecord
 
 Digest = Callable[[Path], str | None]
-Records = dict[str, Record]
+Records = dict[str, JobRecord]
 
 SHARED_BYTES = 1 << 20  # entries share a larger file through a hard link; a current file never is
 _LAST_JOBS = ("write_report", "score_holdout", "seal_decisions", "freeze_policy")

@@ -6,7 +6,7 @@ from typing import Any
 from tactgate.pipeline.recorded import RecordedJob
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.provenance.digests import json_digest
-from tactgate.provenance.records import rule_of
+from tactgate.provenance.job_records import rule_of
 
 
 def lineage(job: RecordedJob, artifacts: Iterable[str]) -> list[dict[str, Any]]:

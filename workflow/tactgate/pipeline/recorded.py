@@ -27,9 +27,16 @@ from tactgate.pipeline.job import Job, program
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.pipeline.storage import load, store
 from tactgate.provenance.digests import file_digest
+from tactgate.provenance.job_records import (
+    FITTING,
+    FORMAT,
+    JobRecord,
+    read_record,
+    read_records,
+    sealed,
+)
 from tactgate.provenance.ledger import Entry, Ledger, Receipt
-from tactgate.provenance.neighbours import neighbours
-from tactgate.provenance.records import FITTING, FORMAT, Record, read_record, read_records, sealed
+from tactgate.provenance.other_studies import neighbours
 
 LIBRARIES = (
     "tactgate",
@@ -55,13 +62,13 @@ class RecordedJob(Job):
         self.written: set[str] = set()
         self.digest: Callable[[Path], str | None] = file_digest
         self._recorded = {path.stem for path in (results / layout.PROVENANCE).glob("*.json")}
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, JobRecord] = {}
         self._inputs: dict[str, str] = {}
         self._sources: dict[str, Future[str | None]] = {}
         self.receipt: Receipt = []
         self._progress = Progress()
 
-    def record(self, job: str) -> Record:
+    def record(self, job: str) -> JobRecord:
         if job not in self._records:
             self._records[job] = read_record(self.results, job)
         return self._records[job]
@@ -126,7 +133,7 @@ class RecordedJob(Job):
         self.receipt, entries = self.ledger.append(event, fingerprints, self._receipts)
         return entries
 
-    def write_record(self) -> Record:
+    def write_record(self) -> JobRecord:
         names = sorted(self.written)
         digests = self.map(file_digest, [self.stage / name for name in names])
         record = {
@@ -165,7 +172,7 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version(), **_OURS, **versions}
 
 
-def changed_since(record: Record) -> set[str]:
+def changed_since(record: JobRecord) -> set[str]:
     """Which of `reader` and `fitting` had another version when this job ran."""
     return {name for name, version in _OURS.items() if record["versions"].get(name) != version}
 

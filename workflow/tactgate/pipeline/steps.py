@@ -12,7 +12,7 @@ from typing import Literal
 
 from tactgate.base import layout
 from tactgate.base.layout import of_split
-from tactgate.provenance.records import Record, read_records, rule_of
+from tactgate.provenance.job_records import JobRecord, read_records, rule_of
 
 STAGES = ("dev", "freeze", "decide", "score")
 
@@ -22,7 +22,7 @@ class Step:
     name: str
     stage: str | None  # of STAGES; None for a step that only a target of its own asks for
     outputs: dict[str, str]  # by their names in the rule
-    settings: tuple[str, ...] = ()  # the keys of `Course.settings` that its job is given
+    settings: tuple[str, ...] = ()  # the keys of `Plan.settings` that its job is given
     when: str | None = None  # it runs only in a study where this setting is true
     sharded: bool = False  # a job a shard
     gold: Literal["dev", "holdout"] | None = None  # the gold files that it opens
@@ -274,7 +274,7 @@ def producer(artifact: str, recorded: Container[str] = ()) -> str | None:
     return next((job for job in jobs if job in recorded), jobs[0] if jobs else None)
 
 
-def ordered_records(results: Path) -> tuple[dict[str, Record], list[str]]:
+def ordered_records(results: Path) -> tuple[dict[str, JobRecord], list[str]]:
     """A folder's sound records by job, producers first, and the jobs with damaged ones."""
     rules = list(STEPS)
     rules.insert(rules.index("write_dev_report"), _FORMAT_1[0].name)

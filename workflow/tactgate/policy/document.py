@@ -11,16 +11,16 @@ import numpy as np
 from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.limits import MAX_POLICY_BYTES
-from tactgate.base.parts import Part, typed
-from tactgate.policy.deciding import Decider
+from tactgate.base.structs import Struct, from_json
+from tactgate.policy.baselines import Baselines
+from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import Columns
 from tactgate.policy.gates import Reason
 from tactgate.policy.objectives import AnyObjective
-from tactgate.policy.rivals import Rivals
-from tactgate.policy.stopping import Stopping, stop_reasons
+from tactgate.policy.stages import Stopping, stop_reasons
 from tactgate.policy.upgrade import upgraded
 from tactgate.policy.votes import AnyVote
-from tactgate.stats.pool import Pool, Samples
+from tactgate.stats.candidates import Candidates, Samples
 from tactgate.stats.ragged import Array
 
 FORMAT: Literal[3] = 3
@@ -28,12 +28,12 @@ POLICY_FILE = "policy.json"
 PROFILED = ("samples", "agreement", "support")  # the signals whose spread on dev is kept
 
 
-class Spread(Part, frozen=True):
+class Spread(Struct, frozen=True):
     mean: float
     sd: float
 
 
-class Drawn(Part, frozen=True):
+class Drawn(Struct, frozen=True):
     """The sample of dev that was fitted on."""
 
     items: int
@@ -41,7 +41,7 @@ class Drawn(Part, frozen=True):
     seed: int
 
 
-class Certificate(Part, frozen=True, omit_defaults=True):
+class Certificate(Struct, frozen=True, omit_defaults=True):
     """The test of one request. `accepted` and `errors` are None where it failed."""
 
     certified: bool
@@ -51,7 +51,7 @@ class Certificate(Part, frozen=True, omit_defaults=True):
     items_needed: int | None = None
 
 
-class Development(Part, frozen=True):
+class Development(Struct, frozen=True):
     """What the policy was fitted on, and how it did there. None of this decides anything."""
 
     items: int
@@ -71,13 +71,13 @@ class Development(Part, frozen=True):
     graded_by: Literal["verdicts"] | msgspec.UnsetType = msgspec.UNSET  # unless gold would do
 
 
-class Document(Decider, frozen=True, kw_only=True):
+class PolicyDocument(StagedPolicy, frozen=True, kw_only=True):
     format: Literal[3] = FORMAT
     answers: Reader
     comparisons: tuple[AnyVote, ...]  # votes that are scored beside the one that ships
     objective: AnyObjective
     dev: Development
-    rivals: Rivals | None = None  # where dev was a pool of models
+    rivals: Baselines | None = None  # where dev was a pool of models
     stopping: Stopping | None = None
 
     @property
@@ -89,15 +89,18 @@ class Document(Decider, frozen=True, kw_only=True):
         return stop_reasons(self) if self.stopping else super().reasons
 
     @cached_property
-    def on_all_samples(self) -> Decider:
-        return Decider(self.features, self.vote, self.gate, self.guards)
+    def on_all_samples(self) -> StagedPolicy:
+        return StagedPolicy(self.features, self.vote, self.gate, self.guards)
 
-    def decide(self, pool: Pool, group: Array | None = None) -> Columns:
+    def decide(self, candidates: Candidates, group: Array | None = None) -> Columns:
         """It adds `samples_used` and `needs_samples`. Samples come in the order drawn."""
         if self.stopping:
-            return self.stopping.decide(self.on_all_samples, pool.samples, group)
-        seen = super().decide(pool, group)
-        return seen | {"samples_used": seen["samples"], "needs_samples": np.zeros(pool.items, int)}
+            return self.stopping.decide(self.on_all_samples, candidates.samples, group)
+        seen = super().decide(candidates, group)
+        return seen | {
+            "samples_used": seen["samples"],
+            "needs_samples": np.zeros(candidates.items, int),
+        }
 
     def reading_warnings(self) -> list[str]:
         """Says which of dev's spellings this installation reads otherwise than the policy's did."""
@@ -109,7 +112,7 @@ class Document(Decider, frozen=True, kw_only=True):
         ]
 
 
-def parse_policy(content: bytes, later_guards: bool = True) -> Document:
+def parse_policy(content: bytes, later_guards: bool = True) -> PolicyDocument:
     """Read a policy of any released format. An unknown key, vote or feature is an error.
 
     Without `later_guards`, an older policy decides as its own release did, which the audit needs.
@@ -125,13 +128,13 @@ def parse_policy(content: bytes, later_guards: bool = True) -> Document:
         if type(version) is not int:
             raise InputError("it has no `format` number")
         try:
-            document = typed(upgraded(fields, later_guards), Document)
+            document = from_json(upgraded(fields, later_guards), PolicyDocument)
             if document.guards is None and later_guards:
                 raise InputError("it has no guards")
             document.answers.read("0")
             document.answers.read_texts(["0"])
             none = np.zeros(0, dtype=int)
-            document.decide(empty := Pool(Samples(none, none, [], none, {}, none)))
+            document.decide(empty := Candidates(Samples(none, none, [], none, {}, none)))
             if document.rivals:
                 document.rivals.decide(empty)
             for each in (document, *(document.rivals.by_label.values() if document.rivals else ())):
@@ -153,7 +156,7 @@ def policy_file(path: str | Path) -> Path:
     return path / POLICY_FILE if path.is_dir() else path
 
 
-def read_policy(path: str | Path, sha256: str | None = None) -> tuple[bytes, Document]:
+def read_policy(path: str | Path, sha256: str | None = None) -> tuple[bytes, PolicyDocument]:
     """A policy's bytes and parts, if it matches `sha256` or else the `.sha256` file beside it."""
     file = policy_file(path)
     with naming(file):

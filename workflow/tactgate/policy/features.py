@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from tactgate.base.lazy import lazy
-from tactgate.base.parts import Part
+from tactgate.base.structs import Struct
+from tactgate.policy.ensemble import Ensemble
 from tactgate.policy.forms import AnyForm
-from tactgate.policy.models import Panel
-from tactgate.policy.overlap import LOG_OVERLAP, OVERLAP, WordWeights
-from tactgate.stats.pool import Pool
+from tactgate.policy.word_overlap import LOG_OVERLAP, OVERLAP, WordWeights
+from tactgate.stats.candidates import Candidates
 from tactgate.stats.ragged import Array
 
 Columns = dict[str, Array]
@@ -22,7 +22,7 @@ LABEL = "answer="
 MAX_Z = 2.0  # for the gate, a confidence further out than this normal score counts no more
 
 
-class Scale(Part, frozen=True):
+class Scale(Struct, frozen=True):
     """A step function from a channel's values to their normal scores among dev samples.
 
     `scores` alternates between the gaps and the knots: below the first knot, on it, between it
@@ -48,18 +48,18 @@ class Scale(Part, frozen=True):
         edges, table = self._steps
         return table.take(edges.searchsorted(values, "right"), axis=1)
 
-    def read(self, pool: Pool, channel: str) -> Array:
+    def read(self, candidates: Candidates, channel: str) -> Array:
         """Of a channel's values."""
-        return pool.once(channel, self, lambda: self(pool.channel(channel).value))
+        return candidates.once(channel, self, lambda: self(candidates.channel(channel).value))
 
 
-class Basis(Part, frozen=True):
+class FeatureSpec(Struct, frozen=True):
     """What the features need to know of dev."""
 
     scales: dict[str, Scale] = {}  # by channel
     labels: tuple[str, ...] = ()  # answers with a weight of their own
     words: WordWeights | None = None  # where answers are sentences
-    models: Panel | None = None  # where samples name their model
+    models: Ensemble | None = None  # where samples name their model
     records: bool = False  # whether answers are JSON objects
     form: AnyForm | None = None  # of dev's answers
 
@@ -71,11 +71,11 @@ class Basis(Part, frozen=True):
     def of_several_models(self) -> bool:
         return bool(self.models and len(self.models.usual) > 1)
 
-    def narrow(self, pool: Pool) -> Pool:
+    def narrow(self, candidates: Candidates) -> Candidates:
         """Without the samples of the models that it ignores."""
         if self.models and self.models.ignored:
-            return Pool(self.models.narrow(pool.samples)[0])
-        return pool
+            return Candidates(self.models.narrow(candidates.samples)[0])
+        return candidates
 
     def channels_in(self, weights: Weights) -> set[str]:
         """The channels whose features carry any weight."""
@@ -83,32 +83,35 @@ class Basis(Part, frozen=True):
         return named & self.scales.keys()
 
 
-def label_features(pool: Pool, labels: Iterable[str]) -> Columns:
-    return {LABEL + label: pool.option_key == pool.samples.find_key(label) for label in labels}
+def label_features(candidates: Candidates, labels: Iterable[str]) -> Columns:
+    return {LABEL + label: candidates.key == candidates.samples.find_key(label) for label in labels}
 
 
-def backing_features(pool: Pool, basis: Basis, k: Array) -> Columns:
+def backing_features(candidates: Candidates, spec: FeatureSpec, k: Array) -> Columns:
     """How words and models back each option, with `k` samples an item. None of these rises when
     a sample fails or leaves the option, so they serve the gate as they do the vote."""
-    words = basis.words.features(pool, k[pool.option_item]) if basis.words else {}
-    return words | (basis.models.features(pool) if basis.models else {})
+    words = spec.words.features(candidates, k[candidates.item]) if spec.words else {}
+    return words | (spec.models.features(candidates) if spec.models else {})
 
 
-def option_features(pool: Pool, basis: Basis) -> Columns:
-    return pool.once("features", basis, lambda: _option_features(pool, basis))
+def candidate_features(candidates: Candidates, spec: FeatureSpec) -> Columns:
+    return candidates.once("features", spec, lambda: _candidate_features(candidates, spec))
 
 
-def _option_features(pool: Pool, basis: Basis) -> Columns:
-    k, count = pool.samples.sizes[pool.option_item].astype(float), pool.count.astype(float)
+def _candidate_features(candidates: Candidates, spec: FeatureSpec) -> Columns:
+    k, count = (
+        candidates.samples.sizes[candidates.item].astype(float),
+        candidates.count.astype(float),
+    )
     features = {"share": count / k, "log_count": np.log(count)}
-    features |= label_features(pool, basis.labels)
-    features |= backing_features(pool, basis, pool.samples.sizes)
-    if basis.words:
+    features |= label_features(candidates, spec.labels)
+    features |= backing_features(candidates, spec, candidates.samples.sizes)
+    if spec.words:
         features[LOG_OVERLAP] = np.log(features[OVERLAP])
-    for name, scale in basis.scales.items():
-        channel = pool.channel(name)
-        for kind, values in (("phi", channel.phi), ("z", scale.read(pool, name)[0])):
-            total = channel.option_sum(values)
+    for name, scale in spec.scales.items():
+        channel = candidates.channel(name)
+        for kind, values in (("phi", channel.phi), ("z", scale.read(candidates, name)[0])):
+            total = channel.candidate_sum(values)
             features[f"{name}:{kind}_sum"] = total / k
             features[f"{name}:{kind}_mean"] = total / count
     return features

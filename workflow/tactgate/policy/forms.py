@@ -11,8 +11,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from tactgate.answers.dates import date_spans
-from tactgate.answers.record import walk
-from tactgate.base.parts import Part
+from tactgate.answers.records.record_reader import walk
+from tactgate.base.structs import Struct
 
 _NUMBER = re.compile(
     r"[-+]?[0-9]+(?:\.[0-9]+)?(?:/[0-9]+|e-?[0-9]+)?(?: ?[%€£¥₹]| \[(?P<unit>[^\]]{1,20})\])?"
@@ -25,7 +25,7 @@ _TYPE_NAME = re.compile(
 ).fullmatch
 
 
-class Form(Part, frozen=True, tag_field="name", kw_only=True, omit_defaults=True):
+class Form(Struct, frozen=True, tag_field="name", kw_only=True, omit_defaults=True):
     """A test of an answer's key. `also` lists answers that dev had although they fail the test."""
 
     also: tuple[str, ...] = ()

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tactgate.base.lazy import lazy
-from tactgate.base.parts import Part
-from tactgate.policy.features import Basis
+from tactgate.base.structs import Struct
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.scores import AnyScore
 from tactgate.policy.signals import Subject
-from tactgate.stats.pool import MAIN_CHANNEL
+from tactgate.stats.candidates import MAIN_CHANNEL
 from tactgate.stats.ragged import Array
 
 Signals = Mapping[str, Array]
@@ -33,7 +33,7 @@ _FIXED = (
 )
 
 
-class Condition(Part, frozen=True, omit_defaults=True):
+class Condition(Struct, frozen=True, omit_defaults=True):
     """Review an item whose signal is below, or above, a threshold."""
 
     signal: Signal
@@ -65,7 +65,7 @@ class Condition(Part, frozen=True, omit_defaults=True):
         return Reason(f"{self.signal}_{side}", f"{self.signal} {test}")
 
 
-class Gate(Part, frozen=True):
+class Gate(Struct, frozen=True):
     """Any condition of `review_if` sends an item to review."""
 
     name: str
@@ -87,11 +87,9 @@ class Gate(Part, frozen=True):
     def signals(self) -> set[str]:
         return {condition.signal for condition in self.review_if}
 
-    def channels(self, basis: Basis) -> set[str]:
+    def channels(self, spec: FeatureSpec) -> set[str]:
         """The confidence channels that its conditions rest on."""
-        scored = (
-            self.score and PROBABILITY in self.signals and basis.channels_in(self.score.weights)
-        )
+        scored = self.score and PROBABILITY in self.signals and spec.channels_in(self.score.weights)
         return (scored or set()) | ({MAIN_CHANNEL} & self.signals)
 
     @lazy

@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from tactgate.base.parts import Part
-from tactgate.policy.features import Basis, Columns
+from tactgate.base.structs import Struct
+from tactgate.policy.features import Columns, FeatureSpec
 from tactgate.policy.gates import Reason
-from tactgate.policy.overlap import is_outvoted
-from tactgate.policy.signals import Shipment
-from tactgate.stats.pool import Channel, Pool, at
+from tactgate.policy.signals import Prediction
+from tactgate.policy.word_overlap import is_outvoted
+from tactgate.stats.candidates import Candidates, Channel, at
 from tactgate.stats.ragged import Array
 
 USUAL_SHARE = 0.9  # what this much of dev had is expected of every item
@@ -24,18 +24,18 @@ CONTRADICTED = Reason("contradicted", "as many samples differ from it in a negat
 UNLIKE = "unlike_dev"
 
 
-class Span(Part, frozen=True):
+class Span(Struct, frozen=True):
     """The values that a confidence channel took on dev."""
 
     low: float
     high: float
     expected: bool  # whether nearly all of dev's answers had one
 
-    def missing(self, channel: Channel, pool: Pool) -> Array:
+    def missing(self, channel: Channel, candidates: Candidates) -> Array:
         """Items where most answers have no value, though dev's had."""
         if channel.whole or not self.expected:
-            return np.zeros(pool.items, dtype=bool)
-        return 2 * channel.size < pool.answered
+            return np.zeros(candidates.items, dtype=bool)
+        return 2 * channel.size < candidates.answered
 
     def outside(self, channel: Channel) -> Array:
         """Items with most values outside the span, or with any that is a whole span away."""
@@ -47,49 +47,49 @@ class Span(Part, frozen=True):
         return far | (2 * channel.item_sum(beyond) > channel.size)
 
 
-class Guards(Part, frozen=True):
+class Guards(Struct, frozen=True):
     """The default guards nothing."""
 
     samples: int = 0  # nine dev items in ten had this many; any short of that count as failed
     answered: int = 0  # likewise; an item with under half as many answers is not accepted
     channels: dict[str, Span] = {}
 
-    def inspect(self, pool: Pool) -> Columns:
+    def inspect(self, candidates: Candidates) -> Columns:
         """Which items each guard objects to, by its reason's code."""
-        flags = {TOO_FEW.code: pool.answered < (self.answered + 1) // 2}
+        flags = {TOO_FEW.code: candidates.answered < (self.answered + 1) // 2}
         for name, span in self.channels.items():
-            channel, (missing, outside) = pool.channel(name), channel_reasons(name)
-            flags[missing.code] = span.missing(channel, pool)
+            channel, (missing, outside) = candidates.channel(name), channel_reasons(name)
+            flags[missing.code] = span.missing(channel, candidates)
             flags[outside.code] = span.outside(channel)
         return flags
 
 
-def basis_reasons(basis: Basis) -> list[Reason]:
-    reasons = [FOREIGN] if basis.words else []
-    reasons += [CONTRADICTED] if basis.words and basis.words.stances == "guard" else []
-    reasons += [ABSENT, STRANGE] if basis.models else []
-    if basis.form:
+def basis_reasons(spec: FeatureSpec) -> list[Reason]:
+    reasons = [FOREIGN] if spec.words else []
+    reasons += [CONTRADICTED] if spec.words and spec.words.stances == "guard" else []
+    reasons += [ABSENT, STRANGE] if spec.models else []
+    if spec.form:
         reasons.append(
-            Reason(UNLIKE, f"the answer is unlike dev's: it is not {basis.form.description}")
+            Reason(UNLIKE, f"the answer is unlike dev's: it is not {spec.form.description}")
         )
     return reasons
 
 
-def inspect_basis(basis: Basis, shipment: Shipment) -> Columns:
+def inspect_basis(spec: FeatureSpec, prediction: Prediction) -> Columns:
     """Find the items with another answer, words or models than dev had, by `basis_reasons` code."""
-    pool, flags = shipment.pool, {}
-    if basis.form:
-        admits = basis.form.admits
+    candidates, flags = prediction.candidates, {}
+    if spec.form:
+        admits = spec.form.admits
         flags[UNLIKE] = np.array(
-            [not (key is None or admits(key)) for key in shipment.answer_keys()], bool
+            [not (key is None or admits(key)) for key in prediction.answer_keys()], bool
         )
-    if basis.words:
-        flags[FOREIGN.code] = basis.words.foreign(pool)
-        if basis.words.stances == "guard":
-            flags[CONTRADICTED.code] = at(is_outvoted(pool), shipment.option, False)
-    if panel := basis.models:
-        flags[ABSENT.code] = panel.absent(pool.samples)
-        flags[STRANGE.code] = panel.strange(pool.samples)
+    if spec.words:
+        flags[FOREIGN.code] = spec.words.foreign(candidates)
+        if spec.words.stances == "guard":
+            flags[CONTRADICTED.code] = at(is_outvoted(candidates), prediction.option, False)
+    if ensemble := spec.models:
+        flags[ABSENT.code] = ensemble.absent(candidates.samples)
+        flags[STRANGE.code] = ensemble.strange(candidates.samples)
     return flags
 
 

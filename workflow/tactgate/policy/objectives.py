@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, get_args
 import numpy as np
 from msgspec import Meta
 
-from tactgate.base.parts import Part, typed
+from tactgate.base.structs import Struct, from_json
 from tactgate.stats.metrics import Tally
 from tactgate.stats.ragged import Array
 
@@ -25,7 +25,7 @@ class Promise(NamedTuple):
     ceiling: bool  # whether the metric must stay at most at the target, or at least
 
 
-class Yield(NamedTuple):
+class ExpectedRates(NamedTuple):
     """What some policies are expected to do, in shares of all items."""
 
     coverage: Array
@@ -37,7 +37,7 @@ def floor_threshold(value: float) -> float:
     return math.floor(value * 1e6) / 1e6
 
 
-class Objective(Part, frozen=True, tag_field="name"):
+class Objective(Struct, frozen=True, tag_field="name"):
     """To add one, subclass this and join `AnyObjective`. Its fields are its settings under `gate`,
     and its `tag` is the one of them that selects it."""
 
@@ -62,11 +62,11 @@ class Objective(Part, frozen=True, tag_field="name"):
         """The least chance of being right that is worth accepting, if the settings alone say."""
         return None
 
-    def as_safe(self, fewer: Yield, full: Yield) -> Array:
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
         """Which policies that use `fewer` samples keep the promise as surely as the `full` one."""
         raise NotImplementedError
 
-    def gain(self, fewer: Yield, full: Yield, unaided: float) -> Array:
+    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
         """What `stopping.keep` is a share of. `unaided` is the error rate of the fewest samples."""
         return fewer.coverage
 
@@ -104,7 +104,7 @@ class MinErrorCapture(Objective, frozen=True, tag="min_error_capture"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("error_capture", self.min_error_capture, ceiling=False)
 
-    def as_safe(self, fewer: Yield, full: Yield) -> Array:
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
         # Fewer samples make more errors to catch, which must not buy room for more to escape.
         allowed = np.maximum(full.escaped, (1 - self.min_error_capture) * full.errors)
         as_often = fewer.escaped * full.errors <= full.escaped * fewer.errors
@@ -147,10 +147,10 @@ class MaxReview(Objective, frozen=True, tag="max_review"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("coverage", 1 - self.max_review, ceiling=False)
 
-    def as_safe(self, fewer: Yield, full: Yield) -> Array:
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
         return fewer.coverage >= full.coverage
 
-    def gain(self, fewer: Yield, full: Yield, unaided: float) -> Array:
+    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
         return full.errors - fewer.escaped
 
 
@@ -165,11 +165,11 @@ class MaxRisk(Objective, frozen=True, tag="max_risk"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("selective_risk", self.max_risk, ceiling=True)
 
-    def as_safe(self, fewer: Yield, full: Yield) -> Array:
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
         return fewer.escaped * full.coverage <= full.escaped * fewer.coverage
 
 
-class Prices(Part, frozen=True):
+class Prices(Struct, frozen=True):
     error: Price  # of a wrong answer that is accepted
     review: Price
 
@@ -206,10 +206,10 @@ class LeastCost(Objective, frozen=True, tag="costs"):
     def bar(self) -> float:
         return max(0.0, round(1 - self.costs.review / self.costs.error, 6))
 
-    def as_safe(self, fewer: Yield, full: Yield) -> Array:
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
         return fewer.coverage >= 0
 
-    def gain(self, fewer: Yield, full: Yield, unaided: float) -> Array:
+    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
         cost = self.costs.review * (1 - fewer.coverage) + self.costs.error * fewer.escaped
         return (min(self.costs.review, self.costs.error * unaided) - cost) / self.costs.error
 
@@ -232,6 +232,6 @@ OBJECTIVES: dict[str, type[AnyObjective]] = {
 def objective_in(settings: Mapping[str, Any]) -> AnyObjective:
     """The objective that a checked `gate` section sets."""
     kind = next(kind for name, kind in OBJECTIVES.items() if name in settings)
-    return typed(
+    return from_json(
         {name: settings[name] for name in kind.__struct_fields__ if name in settings}, kind
     )

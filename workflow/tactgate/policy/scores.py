@@ -5,20 +5,20 @@ from collections.abc import Container
 import numpy as np
 
 from tactgate.base.lazy import lazy
-from tactgate.base.parts import Part
+from tactgate.base.structs import Struct
 from tactgate.policy.features import (
     LABEL,
-    Basis,
     Columns,
+    FeatureSpec,
     Weights,
     backing_features,
+    candidate_features,
     label_features,
     linear,
-    option_features,
 )
-from tactgate.policy.signals import Shipment, measure_signals
+from tactgate.policy.signals import Prediction, measure_signals
 from tactgate.stats import ragged
-from tactgate.stats.pool import Pool, at
+from tactgate.stats.candidates import Candidates, at
 from tactgate.stats.ragged import Array
 
 INTERCEPT = "intercept"
@@ -29,17 +29,19 @@ def probability(weights: Weights | Columns, features: Columns) -> Array:
     return ragged.rounded_to(0.5 + 0.5 * np.tanh(logit / 2), 9)
 
 
-def vote_odds(pool: Pool, weights: Array, option: Array) -> Array:
+def vote_odds(candidates: Candidates, weights: Array, option: Array) -> Array:
     """The log odds of each item's option by its share of the weights, from 1% to 99%."""
-    share = ragged.divide(at(weights, option, 0.0), pool.item_sum(weights)).clip(0.01, 0.99)
+    share = ragged.divide(at(weights, option, 0.0), candidates.item_sum(weights)).clip(0.01, 0.99)
     return np.log(share / (1 - share))
 
 
-class Score(Part, frozen=True, tag_field="model"):
+class Score(Struct, frozen=True, tag_field="model"):
     weights: Weights
 
     @staticmethod
-    def features(shipment: Shipment, basis: Basis, k: Array, idle: Container[str] = ()) -> Columns:
+    def features(
+        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
+    ) -> Columns:
         """Of items with `k` samples each. Any that the pool lacks count as failed. Features that
         are `idle` may be left out."""
         raise NotImplementedError
@@ -69,34 +71,38 @@ class Monotone(Score, frozen=True, tag="monotone"):
             raise ValueError(f"the weight of {negative[0]!r} must not be negative")
 
     @staticmethod
-    def features(shipment: Shipment, basis: Basis, k: Array, idle: Container[str] = ()) -> Columns:
-        pool, shipped, k = shipment.pool, shipment.option, np.maximum(k, 1)
-        backs = np.arange(len(pool.count)) == shipped[pool.option_item]
-        size, backing = k.astype(float), pool.item_sum(pool.count * backs)
-        failed, padded = size - pool.answered, backing + 0.5
+    def features(
+        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
+    ) -> Columns:
+        candidates, shipped, k = prediction.candidates, prediction.option, np.maximum(k, 1)
+        backs = np.arange(len(candidates.count)) == shipped[candidates.item]
+        size, backing = k.astype(float), candidates.item_sum(candidates.count * backs)
+        failed, padded = size - candidates.answered, backing + 0.5
         # A failed sample counts at its worst: for the rival, and as an answer of its own.
         counts = {
             "support": lambda: backing / size,
-            "answered": lambda: pool.answered / size,
+            "answered": lambda: candidates.answered / size,
             "log_count": lambda: np.log(padded),
             "log_odds": lambda: np.log(padded / (size - backing + 0.5)),
-            "lead": lambda: (backing - pool.item_max(pool.count * ~backs) - failed) / size,
-            "focus": lambda: -(pool.item_count(~backs) + failed) / size,
+            "lead": lambda: (
+                (backing - candidates.item_max(candidates.count * ~backs) - failed) / size
+            ),
+            "focus": lambda: -(candidates.item_count(~backs) + failed) / size,
         }
-        features = {INTERCEPT: np.ones(pool.items)}
+        features = {INTERCEPT: np.ones(candidates.items)}
         features |= {name: compute() for name, compute in counts.items() if name not in idle}
-        own = label_features(pool, basis.labels) | backing_features(pool, basis, k)
+        own = label_features(candidates, spec.labels) | backing_features(candidates, spec, k)
         for name, values in own.items():
             features[name] = at(values, shipped, 0.0)
-        for name, scale in basis.scales.items():
-            channel, read = pool.channel(name), scale.read(pool, name)
+        for name, scale in spec.scales.items():
+            channel, read = candidates.channel(name), scale.read(candidates, name)
             for row, side in enumerate((f"{name}:high", f"{name}:low"), 1):
                 if side not in idle:
                     features[side] = channel.item_sum(read[row] * backs[channel.option]) / size
                 if f"{side}_item" not in idle:
                     features[f"{side}_item"] = channel.item_sum(read[row]) / size
-        if basis.records:
-            features |= shipment.backing().features(k)
+        if spec.records:
+            features |= prediction.backing().features(k)
         return features
 
 
@@ -104,20 +110,26 @@ class Unconstrained(Score, frozen=True, tag="unconstrained"):
     """The score of format 1 policies. It can rise as samples fail, so guards check it again."""
 
     @staticmethod
-    def features(shipment: Shipment, basis: Basis, k: Array, idle: Container[str] = ()) -> Columns:
-        pool, shipped, weights = shipment.pool, shipment.option, shipment.outcome.weights
-        signals = measure_signals(shipment, k)
+    def features(
+        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
+    ) -> Columns:
+        candidates, shipped, weights = (
+            prediction.candidates,
+            prediction.option,
+            prediction.outcome.weights,
+        )
+        signals = measure_signals(prediction, k)
         features = {name: signals[name] for name in ("support", "agreement", "margin", "entropy")}
-        features[INTERCEPT] = np.ones(pool.items)
-        features["posterior"] = vote_odds(pool, weights, shipped)
-        features["answered"] = ragged.divide(pool.answered, k)
-        given = ragged.divide(pool.samples.sizes, k)
-        for name, values in option_features(pool, basis).items():
+        features[INTERCEPT] = np.ones(candidates.items)
+        features["posterior"] = vote_odds(candidates, weights, shipped)
+        features["answered"] = ragged.divide(candidates.answered, k)
+        given = ragged.divide(candidates.samples.sizes, k)
+        for name, values in candidate_features(candidates, spec).items():
             if name.startswith(LABEL) or name.endswith(":z_mean"):
                 features[name] = at(values, shipped, 0.0)
             elif name.endswith(":z_sum"):
                 features[name] = at(values, shipped, 0.0) * given
-                features[name.removesuffix("sum") + "item"] = pool.item_sum(values) * given
+                features[name.removesuffix("sum") + "item"] = candidates.item_sum(values) * given
         return features
 
     def cautious(self, features: Columns) -> Array:

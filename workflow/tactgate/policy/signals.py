@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tactgate.policy.features import Columns
-from tactgate.policy.fields import ASSEMBLED, NOTHING, Backing
+from tactgate.policy.field_votes import ASSEMBLED, NOTHING, Backing
 from tactgate.policy.votes import Outcome
 from tactgate.stats import ragged
-from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Pool, at
+from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Candidates, at
 from tactgate.stats.ragged import Array
 
 SIGNALS = ("agreement", "margin", "entropy", "distinct", "support", "confidence")
@@ -17,10 +17,10 @@ Subject = Literal["auto", "vote", "primary"]
 _DECADES, _SCALES = 10.0 ** np.arange(-9, 13), 10.0 ** np.arange(22, -1, -1)
 
 
-class Shipment(NamedTuple):
+class Prediction(NamedTuple):
     """What each item of a pool ships."""
 
-    pool: Pool
+    candidates: Candidates
     outcome: Outcome
     option: Array  # NO_ANSWER also for a primary or assembled answer that no sample gave
     spelling: Array
@@ -34,51 +34,53 @@ class Shipment(NamedTuple):
 
     def answer_keys(self) -> list[str | None]:
         """Return the key of each shipped answer, or None where there is no answer."""
-        keys = self.pool.samples.keys_at(self.spelling)
+        keys = self.candidates.samples.keys_at(self.spelling)
         if self.outcome.assembled is None:
             return keys
         return [own.key if own else key for own, key in zip(self.assembled, keys, strict=True)]
 
     def backing(self) -> Backing:
         """Return how the samples back the fields of each shipped record."""
-        return Backing(self.pool, [key or NOTHING for key in self.answer_keys()])
+        return Backing(self.candidates, [key or NOTHING for key in self.answer_keys()])
 
 
-def ship(pool: Pool, outcome: Outcome, subject: Subject) -> Shipment:
+def predict(candidates: Candidates, outcome: Outcome, subject: Subject) -> Prediction:
     """The primary answer or the vote's. Under `auto`, the primary one wherever there is one."""
-    primary = pool.samples.primary
+    primary = candidates.samples.primary
     is_primary = (
-        (primary != NO_PRIMARY) if subject == "auto" else np.full(pool.items, subject == "primary")
+        (primary != NO_PRIMARY)
+        if subject == "auto"
+        else np.full(candidates.items, subject == "primary")
     )
-    option, spelling = outcome.winner, at(pool.option_spelling, outcome.winner, NO_ANSWER)
+    option, spelling = outcome.winner, at(candidates.spelling, outcome.winner, NO_ANSWER)
     if outcome.assembled is not None:
         option = np.where(outcome.assembled.astype(bool), NO_ANSWER, option)
     if np.count_nonzero(is_primary):
-        option = np.where(is_primary, pool.primary_option, option)
+        option = np.where(is_primary, candidates.primary, option)
         spelling = np.where(is_primary, primary, spelling)
-    return Shipment(pool, outcome, option, spelling, is_primary)
+    return Prediction(candidates, outcome, option, spelling, is_primary)
 
 
-def record_columns(shipment: Shipment, vote: str) -> Columns:
+def record_columns(prediction: Prediction, vote: str) -> Columns:
     """What a decision on records has besides: assembled answers, and the disputed fields."""
-    assembled, voted = shipment.assembled, shipment.outcome.assembled
+    assembled, voted = prediction.assembled, prediction.outcome.assembled
     return {
         f"{ASSEMBLED}answer": assembled,
         f"{ASSEMBLED}answer_{vote}": assembled if voted is None else voted,
-        "disputed": np.fromiter(shipment.backing().disputed(), object),
+        "disputed": np.fromiter(prediction.backing().disputed(), object),
     }
 
 
-def measure_signals(shipment: Shipment, k: Array) -> Columns:
+def measure_signals(prediction: Prediction, k: Array) -> Columns:
     """The signals of items with `k` samples each. Any that the pool lacks count as failed."""
-    pool, shipped = shipment.pool, shipment.option
-    count, size = pool.count.astype(float), np.maximum(k, 1.0)
-    top = margin = pool.item_max(count)
-    if pool.contested:
-        leads = count == top[pool.option_item]
-        margin = (top - pool.item_max(count * ~leads)) * (pool.item_count(leads) == 1)
+    candidates, shipped = prediction.candidates, prediction.option
+    count, size = candidates.count.astype(float), np.maximum(k, 1.0)
+    top = margin = candidates.item_max(count)
+    if candidates.contested:
+        leads = count == top[candidates.item]
+        margin = (top - candidates.item_max(count * ~leads)) * (candidates.item_count(leads) == 1)
     # A sample with no answer is an outcome of its own, and adds 1·ln 1 = 0 to this sum.
-    concentration = pool.item_sum(count * np.log(count))
+    concentration = candidates.item_sum(count * np.log(count))
     scale = size * np.log(size)
     # Rounding keeps a value that is on a threshold on it.
     return {
@@ -86,10 +88,10 @@ def measure_signals(shipment: Shipment, k: Array) -> Columns:
         "agreement": top / size,
         "margin": margin / size,
         "entropy": ragged.rounded_to(ragged.divide(scale - concentration, scale), 12) + 0.0,
-        "distinct": pool.distinct,
+        "distinct": candidates.distinct,
         "support": at(count, shipped, 0) / size,
-        "confidence": _significant(at(pool.channel().option_mean(), shipped, np.nan)),
-        "has_answer": shipment.spelling >= 0,
+        "confidence": _significant(at(candidates.channel().candidate_mean(), shipped, np.nan)),
+        "has_answer": prediction.spelling >= 0,
     }
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from tactgate.answers.record import usual_units
+from tactgate.answers.records.record_reader import usual_units
 from tactgate.base.errors import InputError
-from tactgate.base.parts import plain
+from tactgate.base.structs import as_json
 from tactgate.policy.forms import AnyForm, Dates, Labels, Numbers, Records, option_form, values_of
 from tactgate.policy.guards import USUAL_SHARE
 from tactgate.policy.objectives import OBJECTIVES
@@ -28,7 +28,7 @@ def from_format_2(old: Json, later_guards: bool) -> Json:
     form = _witnessed_form(answers, old["dev"]["fit"]["items"]) if later_guards else None
 
     def guarded(decider: Json) -> Json:
-        features = decider["features"] | {"form": plain(form)}
+        features = decider["features"] | {"form": as_json(form)}
         if features.get("words"):
             features["words"] = features["words"] | {
                 "stances": "guard" if later_guards else "ignored"

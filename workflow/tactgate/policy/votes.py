@@ -5,16 +5,22 @@ from typing import Annotated, ClassVar, NamedTuple, Self, get_args
 import numpy as np
 from msgspec import Meta
 
-from tactgate.base.parts import Part
-from tactgate.policy.features import Basis, Weights, backing_features, linear, option_features
-from tactgate.policy.fields import assemble, closeness
-from tactgate.policy.models import MODEL
-from tactgate.policy.overlap import LOG_OVERLAP, OVERLAP
+from tactgate.base.structs import Struct
+from tactgate.policy.ensemble import MODEL
+from tactgate.policy.features import (
+    FeatureSpec,
+    Weights,
+    backing_features,
+    candidate_features,
+    linear,
+)
+from tactgate.policy.field_votes import assemble, closeness
 from tactgate.policy.training import Training
+from tactgate.policy.word_overlap import LOG_OVERLAP, OVERLAP
 from tactgate.stats import ragged
+from tactgate.stats.candidates import MAIN_CHANNEL, Candidates
 from tactgate.stats.labelled import large_groups, rounded
 from tactgate.stats.logit import fit_conditional_logit
-from tactgate.stats.pool import MAIN_CHANNEL, Pool
 from tactgate.stats.ragged import Array
 
 BETAS = (0.0, *(sign * size for size in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0) for sign in (1, -1)))
@@ -25,7 +31,7 @@ COUNT_RIDGE = 1.0
 SHARE_SCALE = 0.3
 
 
-class Vote(Part, frozen=True, tag_field="method"):
+class Vote(Struct, frozen=True, tag_field="method"):
     """To add one, subclass this with a `tag`, which is its `vote.method`, and join `AnyVote`."""
 
     needs_gold: ClassVar[bool] = True
@@ -42,16 +48,22 @@ class Vote(Part, frozen=True, tag_field="method"):
         """From the items that the mask `train` picks."""
         raise NotImplementedError
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
         """Each option's weight. `group` has each item's name, for a vote that is `by_group`."""
         raise NotImplementedError
 
-    def hold(self, pool: Pool, basis: Basis, group: Array | None = None) -> "Outcome":
+    def hold(
+        self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None
+    ) -> "Outcome":
         """Each item's winner. Where no item has two answers, there is nothing to weigh."""
-        weights = self.weigh(pool, basis, group) if pool.contested else pool.count.astype(float)
-        return tally(pool, weights, self.assembles)
+        weights = (
+            self.weigh(candidates, spec, group)
+            if candidates.contested
+            else candidates.count.astype(float)
+        )
+        return tally(candidates, weights, self.assembles)
 
-    def channels(self, basis: Basis) -> set[str]:
+    def channels(self, spec: FeatureSpec) -> set[str]:
         """The confidence channels that can change the winner."""
         return set()
 
@@ -61,8 +73,8 @@ class Majority(Vote, frozen=True, tag="majority"):
     def fit(cls, training: Training, train: Array) -> Self:
         return cls()
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        return pool.count.astype(float)
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        return candidates.count.astype(float)
 
 
 class Overlap(Vote, frozen=True, tag="overlap"):
@@ -72,8 +84,8 @@ class Overlap(Vote, frozen=True, tag="overlap"):
     def fit(cls, training: Training, train: Array) -> Self:
         return cls()
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        return backing_features(pool, basis, pool.samples.sizes)[OVERLAP].round(9)
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        return backing_features(candidates, spec, candidates.samples.sizes)[OVERLAP].round(9)
 
 
 class Tact(Vote, frozen=True, tag="tact"):
@@ -85,10 +97,10 @@ class Tact(Vote, frozen=True, tag="tact"):
     def fit(cls, training: Training, train: Array) -> Self:
         return cls(training.gamma(train))
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        return tact_weights(pool, self.gamma)
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        return tact_weights(candidates, self.gamma)
 
-    def channels(self, basis: Basis) -> set[str]:
+    def channels(self, spec: FeatureSpec) -> set[str]:
         return {MAIN_CHANNEL} if self.gamma else set()
 
 
@@ -103,13 +115,13 @@ class TactByGroup(Tact, frozen=True, tag="tact_group"):
         groups = large_groups(training.dev.group, train, MIN_GROUP_ITEMS)
         return cls(training.gamma(train), {name: training.gamma(at) for name, at in groups.items()})
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
         if group is None:
-            return tact_weights(pool, self.gamma)
+            return tact_weights(candidates, self.gamma)
         own = np.frompyfunc(self.groups.get, 2, 1)(group, self.gamma)
-        return tact_weights(pool, np.asarray(own, dtype=float))
+        return tact_weights(candidates, np.asarray(own, dtype=float))
 
-    def channels(self, basis: Basis) -> set[str]:
+    def channels(self, spec: FeatureSpec) -> set[str]:
         return {MAIN_CHANNEL} if self.gamma or any(self.groups.values()) else set()
 
 
@@ -140,20 +152,22 @@ class Softmax(Vote, frozen=True, tag="softmax"):
 
     @classmethod
     def fit(cls, training: Training, train: Array) -> Self:
-        channel = training.pool.channel()
+        channel = training.candidates.channel()
         values = np.sort(channel.value[channel.ranked])
         mean, sd = (values.mean(), values.std()) if len(values) else (0.0, 0.0)
         votes = [cls(beta, float(f"{mean:.7g}"), float(f"{sd:.7g}") or 1.0) for beta in BETAS]
         for vote in set(votes) - training.known.keys():
-            training.known[vote] = training.dev.credit(vote.weigh(training.pool, training.basis))
+            training.known[vote] = training.dev.credit(
+                vote.weigh(training.candidates, training.spec)
+            )
         return max(votes, key=lambda vote: training.known[vote][train].sum().round(9))
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        channel = pool.channel()
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        channel = candidates.channel()
         standard = np.where(channel.ranked, (channel.value - self.mean) / self.sd, 0)
-        return _summed_weights(pool, self.beta * standard.clip(-1e6, 1e6))
+        return _summed_weights(candidates, self.beta * standard.clip(-1e6, 1e6))
 
-    def channels(self, basis: Basis) -> set[str]:
+    def channels(self, spec: FeatureSpec) -> set[str]:
         return {MAIN_CHANNEL} if self.beta else set()
 
 
@@ -168,14 +182,14 @@ class Learned(Vote, frozen=True, tag="learned"):
             training.known[key] = _fit_weights(training, train)
         return cls(training.known[key])
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
         score = ragged.rounded_to(
-            linear(self.weights, option_features(pool, basis), len(pool.count)), 9
+            linear(self.weights, candidate_features(candidates, spec), len(candidates.count)), 9
         )
-        return np.exp(score - pool.item_max(score)[pool.option_item])
+        return np.exp(score - candidates.item_max(score)[candidates.item])
 
-    def channels(self, basis: Basis) -> set[str]:
-        return basis.channels_in(self.weights)
+    def channels(self, spec: FeatureSpec) -> set[str]:
+        return spec.channels_in(self.weights)
 
 
 class Blend(Learned, frozen=True, tag="blend"):
@@ -187,18 +201,18 @@ class Blend(Learned, frozen=True, tag="blend"):
     def fit(cls, training: Training, train: Array) -> Self:
         return cls(Learned.fit(training, train).weights, training.gamma(train))
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        return np.sqrt(super().weigh(pool, basis) * tact_weights(pool, self.gamma))
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        return np.sqrt(super().weigh(candidates, spec) * tact_weights(candidates, self.gamma))
 
-    def channels(self, basis: Basis) -> set[str]:
-        return super().channels(basis) | Tact(self.gamma).channels(basis)
+    def channels(self, spec: FeatureSpec) -> set[str]:
+        return super().channels(spec) | Tact(self.gamma).channels(spec)
 
 
 class Closest(Majority, frozen=True, tag="closest"):
     """The whole record that shares the most values with the samples."""
 
-    def weigh(self, pool: Pool, basis: Basis, group: Array | None = None) -> Array:
-        return closeness(pool) if basis.records else super().weigh(pool, basis)
+    def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
+        return closeness(candidates) if spec.records else super().weigh(candidates, spec)
 
 
 class ByField(Closest, frozen=True, tag="fields"):
@@ -225,14 +239,14 @@ VOTES: dict[str, type[AnyVote]] = {vote.__struct_config__.tag: vote for vote in 
 
 
 def _fit_weights(training: Training, train: Array) -> Weights:
-    pool, names = training.pool, list(training.features)
+    candidates, names = training.candidates, list(training.features)
     contested = train & training.contested
-    rows = np.flatnonzero(contested[pool.option_item])
-    simple = LOG_OVERLAP if training.basis.of_sentences else "log_count"
+    rows = np.flatnonzero(contested[candidates.item])
+    simple = LOG_OVERLAP if training.spec.of_sentences else "log_count"
     weights = fit_conditional_logit(
         np.array([training.features[name][rows] for name in names], dtype=float).T,
         training.dev.right[rows],
-        pool.distinct[contested],
+        candidates.distinct[contested],
         np.array([float(name == simple) for name in names]),
         np.array([_ridge(name) for name in names]),
     )
@@ -245,18 +259,18 @@ def _ridge(feature: str) -> float:
     return (COUNT_RIDGE if counts else RIDGE) * (SHARE_SCALE**2 if shares else 1)
 
 
-def _summed_weights(pool: Pool, exponent: Array) -> Array:
+def _summed_weights(candidates: Candidates, exponent: Array) -> Array:
     """Σ exp(exponent) for each option, scaled within the item so that it cannot overflow."""
-    top = ragged.segment_max(exponent, pool.answered, 0)
-    return pool.channel().option_sum(np.exp(exponent - top[pool.item]))
+    top = ragged.segment_max(exponent, candidates.answered, 0)
+    return candidates.channel().candidate_sum(np.exp(exponent - top[candidates.sample_item]))
 
 
-def tact_weights(pool: Pool, gamma: float | Array) -> Array:
+def tact_weights(candidates: Candidates, gamma: float | Array) -> Array:
     """Σ exp(γ·φ) for each option, with one γ for all items or one an item."""
     if not np.count_nonzero(gamma):
-        return pool.count.astype(float)
-    per_sample = gamma[pool.item] if isinstance(gamma, np.ndarray) else gamma
-    return _summed_weights(pool, per_sample * pool.channel().phi)
+        return candidates.count.astype(float)
+    per_sample = gamma[candidates.sample_item] if isinstance(gamma, np.ndarray) else gamma
+    return _summed_weights(candidates, per_sample * candidates.channel().phi)
 
 
 class Outcome(NamedTuple):
@@ -267,9 +281,9 @@ class Outcome(NamedTuple):
     assembled: Array | None = None
 
 
-def tally(pool: Pool, weights: Array, assembles: bool = False) -> Outcome:
+def tally(candidates: Candidates, weights: Array, assembles: bool = False) -> Outcome:
     if assembles:
-        winner, tied, assembled = assemble(pool, weights)
+        winner, tied, assembled = assemble(candidates, weights)
         return Outcome(winner, tied, weights, assembled)
-    leaders = pool.leaders(weights)
-    return Outcome(pool.first(leaders), pool.item_count(leaders) > 1, weights)
+    leaders = candidates.leaders(weights)
+    return Outcome(candidates.first(leaders), candidates.item_count(leaders) > 1, weights)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from tactgate.provenance.item_overlap import ItemSet, same_items
 from tactgate.provenance.ledger import DECIDE, READ_GOLD, SCORE, Entry, arrays_of
-from tactgate.provenance.sameness import Seen, same_items
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import locate
 
@@ -17,21 +17,21 @@ def readings(entries: Sequence[Entry]) -> Iterator[Entry]:
     """The readings of gold, but for those that only repeat one."""
     seen = []
     for entry in (entry for entry in entries if entry["event"] == READ_GOLD):
-        prints = [entry.get(f"{name}_sha256") for name in Seen._fields]
+        prints = [entry.get(f"{name}_sha256") for name in ItemSet._fields]
         if (key := [*prints, entry.get("held_out_sha256")]) not in seen:
             seen.append(key)
             yield entry
 
 
-def spent(entries: Sequence[Entry], ours: Seen) -> Array:
+def spent(entries: Sequence[Entry], ours: ItemSet) -> Array:
     """Which of these items have had their gold read."""
     arrays, read = arrays_of(entries), np.zeros(len(ours.items), bool)
     for entry in readings(entries):
-        read |= same_items(ours, Seen.entered(entry, arrays))
+        read |= same_items(ours, ItemSet.entered(entry, arrays))
     return read
 
 
-def still_held_out(entries: Sequence[Entry], dev: Seen, holdout: Seen) -> int:
+def still_held_out(entries: Sequence[Entry], dev: ItemSet, holdout: ItemSet) -> int:
     """How many of these dev items were in a holdout before, and could still serve in one."""
     arrays, held, done = arrays_of(entries), np.zeros(len(dev.items), bool), set()
     for entry in entries:
@@ -40,24 +40,24 @@ def still_held_out(entries: Sequence[Entry], dev: Seen, holdout: Seen) -> int:
             done.add(digest)
             theirs = locate(np.frombuffer(arrays[digest](), "<u8"), dev.items) >= 0
             if theirs.any() and entry["event"] == READ_GOLD:  # but not if only the ids are the same
-                old = Seen.entered(entry, arrays)
+                old = ItemSet.entered(entry, arrays)
                 for side in (dev, holdout):
                     if (locate(old.items, side.items) >= 0).any():
                         theirs &= same_items(side, old).any()
                         break
             held |= theirs
         elif entry["format"] == 1 and entry.get("split") == "dev":  # which names no holdout
-            old = Seen.entered(entry, arrays)
+            old = ItemSet.entered(entry, arrays)
             held |= (locate(old.items, holdout.items) >= 0).any()
     return int((held & ~spent(entries, dev)).sum()) if held.any() else 0
 
 
-def _timing(entries: Sequence[Entry], decided: Mapping[str, Any], ours: Seen) -> tuple[str, str]:
+def _timing(entries: Sequence[Entry], decided: Mapping[str, Any], ours: ItemSet) -> tuple[str, str]:
     identity = {name: decided[name] for name in ("event", "policy_sha256", "content_sha256")}
     first = next(entry for entry in entries if identity.items() <= entry.items())
     arrays = arrays_of(entries)
     for entry in readings(entries[: first["n"] - 1]):
-        if shared := int(same_items(ours, Seen.entered(entry, arrays)).sum()):
+        if shared := int(same_items(ours, ItemSet.entered(entry, arrays)).sum()):
             source = f", from {entry['from']}" if "from" in entry else ""
             return POST_HOC, (
                 f"gold for {shared:,} of these {len(ours.items):,} items was read as "
@@ -77,7 +77,9 @@ def _timing(entries: Sequence[Entry], decided: Mapping[str, Any], ours: Seen) ->
     return PROSPECTIVE, reason + others
 
 
-def _revision(entries: Sequence[Entry], reading: Mapping[str, Any], ours: Seen) -> dict[str, Any]:
+def _revision(
+    entries: Sequence[Entry], reading: Mapping[str, Any], ours: ItemSet
+) -> dict[str, Any]:
     """How this gold differs from that which each of these items was first scored against."""
     arrays, old, first = arrays_of(entries), np.zeros_like(ours.gold), dict[str, Any]()
     for score in (entry for entry in entries if entry["event"] == SCORE):
@@ -85,7 +87,7 @@ def _revision(entries: Sequence[Entry], reading: Mapping[str, Any], ours: Seen) 
         wanted = {"event": READ_GOLD, **{name: score[name] for name in names}}
         if wanted.items() <= reading.items():
             break
-        theirs = Seen.entered(next(e for e in entries if wanted.items() <= e.items()), arrays)
+        theirs = ItemSet.entered(next(e for e in entries if wanted.items() <= e.items()), arrays)
         at = locate(theirs.items, ours.items)
         if (fresh := (at >= 0) & (old == 0) & same_items(ours, theirs)).any():
             old[fresh] = theirs.gold[at[fresh]]
@@ -106,7 +108,7 @@ def holdout_status(
     `decided` and `reading` are the entries for the decisions and their gold. Decisions are known by
     their policy and content, not by the bytes of their file, which depend on pyarrow.
     """
-    ours = Seen.entered(reading, arrays_of(entries))
+    ours = ItemSet.entered(reading, arrays_of(entries))
     status, reason = _timing(entries, decided, ours)
     found = _revision(entries, reading, ours) if "gold_sha256" in reading else {}
     if revision := found.get("revision"):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from tactgate.report.judged import Judged
+from tactgate.report.graded_items import Judged
 from tactgate.report.svg import BLUE, INK, MUTED, ORANGE, ZONE, Plot, around, element, picture
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import NU

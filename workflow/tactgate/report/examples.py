@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.stats.pool import Pool
+from tactgate.stats.candidates import Candidates
 from tactgate.tables.items import Items
 
 MAX_ERRORS = 20
@@ -18,16 +18,20 @@ MAX_SPELLINGS = 8
 def tally_answers(items: Items, item_id: str) -> dict[str, Any]:
     """An item's most frequent answers, with their counts and mean confidence."""
     one = items.take(np.array([pc.index(items.ids, item_id).as_py()]))
-    pool = Pool(one.samples)
-    means = pool.channel().option_mean()
-    texts = one.shown(pool.option_spelling).to_pylist()
+    candidates = Candidates(one.samples)
+    means = candidates.channel().candidate_mean()
+    texts = one.shown(candidates.spelling).to_pylist()
     return {
         "answers": [
-            (texts[at], int(pool.count[at]), None if np.isnan(means[at]) else float(means[at]))
-            for at in np.argsort(-pool.count, kind="stable")[:MAX_ANSWERS]
+            (
+                texts[at],
+                int(candidates.count[at]),
+                None if np.isnan(means[at]) else float(means[at]),
+            )
+            for at in np.argsort(-candidates.count, kind="stable")[:MAX_ANSWERS]
         ],
         "other_answers": max(0, len(texts) - MAX_ANSWERS),
-        "unanswered": int(one.samples.sizes[0] - pool.answered[0]),
+        "unanswered": int(one.samples.sizes[0] - candidates.answered[0]),
     }
 
 

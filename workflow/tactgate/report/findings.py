@@ -5,8 +5,8 @@ from typing import Any
 
 from tactgate.base import layout
 from tactgate.base.errors import few
-from tactgate.report.opening import advice, applied_stopping, outcome, why_nothing
-from tactgate.report.words import measured, percent
+from tactgate.report.formatting import measured, percent
+from tactgate.report.headline import advice, applied_stopping, outcome, why_nothing
 
 Json = Mapping[str, Any]
 

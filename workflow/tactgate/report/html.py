@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from tactgate.report.words import per_thousand, percent, span
+from tactgate.report.formatting import per_thousand, percent, span
 
 MAX_TEXT = 160
 

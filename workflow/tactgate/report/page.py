@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
-from tactgate.base.parts import typed
-from tactgate.evaluation.classes import class_scores
+from tactgate.base.structs import from_json
+from tactgate.evaluation.class_scores import class_scores
 from tactgate.policy.forms import AnyForm
 from tactgate.policy.gates import PROBABILITY
-from tactgate.report import charts, findings, opening
+from tactgate.report import charts, findings, headline
 from tactgate.report.examples import escaped_errors, respellings
+from tactgate.report.graded_items import Judged
 from tactgate.report.html import render_page
-from tactgate.report.judged import Judged
 from tactgate.tables.fingerprints import fingerprint, shard_of
 from tactgate.tables.items import Items
 from tactgate.tables.parquet import read_table
@@ -137,10 +137,10 @@ def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str,
         job.input(name)
     judged = _judged_items(job, found)
     pictures = _pictures(job, found, judged) | {"rules": charts.rule_graph(rules)}
-    latest, figures = list(judged.items())[-1:], opening.outcome(found)
+    latest, figures = list(judged.items())[-1:], headline.outcome(found)
     # Items that stopped early have no agreement on every sample to compare with.
     compared = [] if figures and figures.stopped else [items for _, items in latest]
-    simpler = [*map(Judged.against_agreement, compared), opening.against_majority(found)]
+    simpler = [*map(Judged.against_agreement, compared), headline.against_majority(found)]
     metrics, chosen = found.get(layout.METRICS), found.get(layout.GATE)
     dev_groups = {
         g: m | {"items": m["accepted"] + m["reviewed"]}
@@ -150,13 +150,13 @@ def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str,
     classes = metrics or {}
     if not metrics and "development" in judged:
         kind = found[layout.KIND]
-        reading = typed(kind["reader"], Reader), typed(kind["form"], AnyForm | None)
+        reading = from_json(kind["reader"], Reader), from_json(kind["form"], AnyForm | None)
         classes = class_scores(judged["development"].table, *reading)
     frozen = job.record("freeze_policy") if layout.POLICY in found else None
     return render_page(
         "report.html.j2",
         outcome=figures,
-        advice=figures and opening.advice(found, figures),
+        advice=figures and headline.advice(found, figures),
         simpler=simpler,
         offer=found.get(layout.STOPPING),
         models=job.read(layout.MODELS) if layout.MODELS in artifacts else None,

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tactgate.importers.log_record import Sample
+from tactgate.importers.log_entry import Sample
 from tactgate.sampling.dialect import Dialect
 from tactgate.sampling.endpoint import Failure, Trouble
-from tactgate.sampling.order import Order, Supplier
 from tactgate.sampling.questions import Question
-from tactgate.sampling.reply import Reply
+from tactgate.sampling.response import Reply
+from tactgate.sampling.run_config import RunConfig, Supplier
 from tactgate.sampling.run_state import Run
 from tactgate.sampling.series_guard import SeriesGuard
 from tactgate.sampling.store import Store
@@ -40,7 +40,7 @@ def requests_for(slots: Sequence[int], n: int) -> Iterator[list[int]]:
 
 
 class Collector:
-    def __init__(self, supplier: Supplier, order: Order, store: Store, run: Run) -> None:
+    def __init__(self, supplier: Supplier, order: RunConfig, store: Store, run: Run) -> None:
         self._name, self._endpoint, self._most = supplier.name, supplier.endpoint, supplier.samples
         self._dialect = Dialect(supplier.recipe, order.n, order.seed, supplier.recipe.logprobs)
         self._store, self._run = store, run

@@ -9,9 +9,9 @@ from enum import Enum, auto
 from typing import Any
 
 from tactgate.base.errors import InputError
-from tactgate.importers.api_errors import read_error
+from tactgate.importers.api.api_errors import read_error
 from tactgate.sampling.address import Address
-from tactgate.sampling.reply import Reply, parse_body, read_reply
+from tactgate.sampling.response import Reply, parse_body, read_reply
 
 DEFAULT_KEY = "OPENAI_API_KEY"
 NO_EXTRA = 'sampling needs an extra: pip install "tactgate[sample]"'

@@ -10,10 +10,17 @@ import yaml
 
 from tactgate.base.errors import InputError
 from tactgate.base.staging import staged
-from tactgate.importers.log_record import Record
-from tactgate.importers.placing import Item
+from tactgate.importers.item_assignment import Item
+from tactgate.importers.log_entry import LogEntry
 from tactgate.importers.sample_table import Tally, write_trajectories
-from tactgate.importers.starter import CONFIG, GOLD, NO_GOLD, TRAJECTORIES, config_text, setting
+from tactgate.importers.starter_config import (
+    CONFIG,
+    GOLD,
+    NO_GOLD,
+    TRAJECTORIES,
+    config_text,
+    setting,
+)
 from tactgate.sampling.questions import Question
 from tactgate.sampling.recipe import REPORTED_MODEL, differences
 from tactgate.sampling.store import STORE, Series, Store
@@ -64,13 +71,13 @@ def _entry(series: Series, recorded: dict[str, Any] | None, reported: str | None
     return series.settings | ({REPORTED_MODEL: reported} if reported else {})
 
 
-def _placed(store: Store, questions: Sequence[Question]) -> Iterator[tuple[Item, Record]]:
+def _placed(store: Store, questions: Sequence[Question]) -> Iterator[tuple[Item, LogEntry]]:
     series = store.series()
     for q in questions:
         item = Item(q.id, q.id, STORE, None, [], q.group)
         for s in series:
             samples = [*store.samples(s.name, q.id, range(s.samples), failures=True).values()]
-            yield item, Record(STORE, q.id, samples, asked=q.text, model=s.name, split=q.split)
+            yield item, LogEntry(STORE, q.id, samples, asked=q.text, model=s.name, split=q.split)
 
 
 def _with_setting(text: str, key: str, value: object) -> str:

@@ -4,17 +4,17 @@ from collections import Counter
 from dataclasses import replace
 
 from tactgate.base.errors import InputError, few
-from tactgate.importers.log_record import Sample
-from tactgate.library.drawing import settle_async
-from tactgate.library.frozen import Policy
-from tactgate.policy.stopping import models_to_draw
-from tactgate.sampling.order import Draw, Order, Supplier
+from tactgate.importers.log_entry import Sample
+from tactgate.library.serving import Policy
+from tactgate.library.settling import settle_async
+from tactgate.policy.stages import models_to_draw
 from tactgate.sampling.questions import Question
 from tactgate.sampling.recipe import REPORTED_MODEL, differences
+from tactgate.sampling.run_config import Draw, RunConfig, Supplier
 from tactgate.sampling.store import FAILED
 
 
-def for_policy(order: Order, policy: Policy) -> Order:
+def for_policy(order: RunConfig, policy: Policy) -> RunConfig:
     """A supplier's `samples` of 0 leaves the number to the policy."""
     parts, names = policy.parts, [supplier.name for supplier in order.suppliers]
     if order.answers:
@@ -28,8 +28,8 @@ def for_policy(order: Order, policy: Policy) -> Order:
     usual = max(parts.guards.samples if parts.guards else 0, 1)
     most = parts.stopping.looks[-1].samples if parts.stopping else usual
     shares = Counter(models_to_draw(parts.features, 0, most))
-    panel = parts.features.models
-    routed = panel.names if panel and panel.routed else []
+    ensemble = parts.features.models
+    routed = ensemble.names if ensemble and ensemble.routed else []
     expected = set(shares or routed or parts.dev.sampling)
     if routed and (len(names) != 1 or names[0] not in routed):
         raise InputError(

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from tactgate.base.errors import InputError, few, naming
 from tactgate.intake import cells
-from tactgate.intake.batches import fold_name
 from tactgate.intake.columns import find_columns, identified
-from tactgate.intake.formats import read_batches
-from tactgate.intake.gold import read_gold_rows
+from tactgate.intake.files.batch import fold_name
+from tactgate.intake.files.formats import read_batches
+from tactgate.intake.labels.gold_rows import read_gold_rows
 from tactgate.intake.trajectories import SPLITS
 from tactgate.sampling.recipe import Recipe
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from tactgate.base.errors import InputError, few
-from tactgate.base.parts import Part
+from tactgate.base.structs import Struct
 
 # Recorded beside a model's settings: what the server called the model in its responses.
 REPORTED_MODEL = "reported_model"
@@ -30,12 +30,12 @@ _OPTIONS = {
 }
 
 
-class Message(Part, frozen=True):
+class Message(Struct, frozen=True):
     role: str
     content: str
 
 
-class Recipe(Part, frozen=True):
+class Recipe(Struct, frozen=True):
     """Samples of one recipe are alike, and may be pooled. `body` is the rest of the request."""
 
     model: str

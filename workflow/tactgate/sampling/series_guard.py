@@ -5,11 +5,11 @@ from itertools import groupby
 from operator import attrgetter
 
 from tactgate.base.errors import InputError, few
-from tactgate.importers.cache_hits import CacheDetector
-from tactgate.importers.log_record import ResponseKey
+from tactgate.importers.api.cache_hits import CacheDetector
+from tactgate.importers.log_entry import ResponseKey
 from tactgate.sampling.independence import check_long_copies, vary
-from tactgate.sampling.order import Supplier
-from tactgate.sampling.reply import Reply, read_reply
+from tactgate.sampling.response import Reply, read_reply
+from tactgate.sampling.run_config import Supplier
 from tactgate.sampling.run_state import Run
 from tactgate.sampling.store import Store, StoredResponse
 

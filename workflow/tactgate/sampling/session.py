@@ -14,14 +14,14 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from tactgate.base import progress
 from tactgate.base.errors import InputError
 from tactgate.base.staging import check_targets
-from tactgate.importers.log_record import Sample
+from tactgate.importers.log_entry import Sample
 from tactgate.importers.sample_table import Tally
-from tactgate.importers.starter import CONFIG, GOLD, TRAJECTORIES
+from tactgate.importers.starter_config import CONFIG, GOLD, TRAJECTORIES
 from tactgate.sampling.collector import Collector, requests_for
 from tactgate.sampling.endpoint import NO_EXTRA
 from tactgate.sampling.export import write_study
-from tactgate.sampling.order import Order
 from tactgate.sampling.questions import Question, read_questions
+from tactgate.sampling.run_config import RunConfig
 from tactgate.sampling.run_state import Run
 from tactgate.sampling.store import STORE, Series, Store, open_store
 
@@ -39,7 +39,7 @@ class Receipt:
     unused: int = 0  # stored samples that are not in the study
 
 
-def fulfil(order: Order, dry_run: bool) -> Receipt:
+def fulfil(order: RunConfig, dry_run: bool) -> Receipt:
     folder, suppliers = order.output, order.suppliers
     recipe = suppliers[0].recipe
     questions, gold = read_questions(order.questions, order.columns, recipe, order.literals)
@@ -90,7 +90,7 @@ def fulfil(order: Order, dry_run: bool) -> Receipt:
 
 
 def _take_stock(
-    order: Order, store: Store, questions: Sequence[Question], receipt: Receipt
+    order: RunConfig, store: Store, questions: Sequence[Question], receipt: Receipt
 ) -> None:
     for supplier in order.suppliers:
         store.check(supplier.name, supplier.recipe, questions)
@@ -103,7 +103,7 @@ def _take_stock(
 
 
 async def _collect(
-    order: Order, collectors: dict[str, Collector], questions: Sequence[Question], run: Run
+    order: RunConfig, collectors: dict[str, Collector], questions: Sequence[Question], run: Run
 ) -> None:
     def failures(question: Question) -> int:
         return sum(c.failed_before.get(question.id, 0) for c in collectors.values())

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tactgate.base.errors import InputError, few
-from tactgate.importers.log_record import Confidence, Sample
+from tactgate.importers.log_entry import Confidence, Sample
 from tactgate.sampling.questions import Question
 from tactgate.sampling.recipe import Recipe, differences, digest
 

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tactgate.stats import ragged
-from tactgate.stats.pool import MAIN_CHANNEL, NO_PRIMARY, Channel, Pool, Samples, is_measured
+from tactgate.stats.candidates import (
+    MAIN_CHANNEL,
+    NO_PRIMARY,
+    Candidates,
+    Channel,
+    Samples,
+    is_measured,
+)
 from tactgate.stats.ragged import Array
 
 
@@ -69,8 +76,10 @@ def item_discrimination(
     values = np.unique(values, return_inverse=True)[1].astype(float)
     sizes, primary = np.array([len(values)]), np.array([NO_PRIMARY])
     keys, confidence = ("0", "1"), {MAIN_CHANNEL: values}
-    pool = Pool(Samples(sizes, labels.astype(int), keys, np.arange(2), confidence, primary))
-    columns = discriminate(pool.channel(), pool.option_key == 1)
+    candidates = Candidates(
+        Samples(sizes, labels.astype(int), keys, np.arange(2), confidence, primary)
+    )
+    columns = discriminate(candidates.channel(), candidates.key == 1)
     result = Discrimination(**{name: column[0].item() for name, column in columns.items()})
     return result if result.n_pairs else None
 

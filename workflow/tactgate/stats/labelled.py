@@ -7,7 +7,7 @@ import numpy as np
 
 from tactgate.base.lazy import lazy
 from tactgate.stats import ragged
-from tactgate.stats.pool import Pool, Samples, at
+from tactgate.stats.candidates import Candidates, Samples, at
 from tactgate.stats.ragged import Array
 
 FOLDS = 5
@@ -15,7 +15,7 @@ FITTING_SHARE = 0.3  # of dev, when the rest is kept for a certificate
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledItems:
     """Items in an order that says nothing about them, so that any stretch is a random sample."""
 
     samples: Samples
@@ -29,9 +29,9 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.unit)
 
-    def take(self, items: Array) -> "Labelled":
+    def take(self, items: Array) -> "LabelledItems":
         rows = self.samples.rows_of(items)
-        return Labelled(
+        return LabelledItems(
             self.samples.select(items, rows),
             self.correct[rows],
             self.primary_correct[items],
@@ -41,11 +41,11 @@ class Labelled:
             None if self.gold_keys is None else self.gold_keys[items],
         )
 
-    def with_samples(self, samples: Samples, rows: Array | slice) -> "Labelled":
+    def with_samples(self, samples: Samples, rows: Array | slice) -> "LabelledItems":
         """The same items with some of their samples, which were in these rows."""
         return replace(self, samples=samples, correct=self.correct[rows])
 
-    def reordered(self, rows: Array | slice) -> "Labelled":
+    def reordered(self, rows: Array | slice) -> "LabelledItems":
         return self.with_samples(self.samples.select(slice(None), rows), rows)
 
     def is_right(self, spelling: Array, assembled: Array | None = None) -> Array:
@@ -54,19 +54,19 @@ class Labelled:
             return np.where(
                 assembled.astype(bool), self.is_gold(assembled), self.is_right(spelling)
             )
-        pool, samples = self.pool, self.samples
-        given = pool.option_key == at(samples.key_of, spelling, -1)[pool.option_item]
-        voted = pool.item_sum(given & self.right) > 0
+        candidates, samples = self.candidates, self.samples
+        given = candidates.key == at(samples.key_of, spelling, -1)[candidates.item]
+        voted = candidates.item_sum(given & self.right) > 0
         return voted | (spelling == samples.primary) & self.primary_correct
 
     @lazy
-    def pool(self) -> Pool:
-        return Pool(self.samples)
+    def candidates(self) -> Candidates:
+        return Candidates(self.samples)
 
     @lazy
     def right(self) -> Array:
         """Which options of the pool are right."""
-        return self.pool.per_option(self.correct)
+        return self.candidates.per_candidate(self.correct)
 
     @lazy
     def fold(self) -> Array:
@@ -76,7 +76,7 @@ class Labelled:
         """The items that no fit may touch. The choice depends on their order alone."""
         return (self.unit >= np.ceil(FITTING_SHARE * (self.unit.max(initial=-1) + 1))) & certify
 
-    def fitting_part(self, certify: bool) -> "Labelled":
+    def fitting_part(self, certify: bool) -> "LabelledItems":
         return self.take(np.flatnonzero(~self.calibration(certify))) if certify else self
 
     def is_gold(self, assembled: Array) -> Array:
@@ -93,8 +93,10 @@ class Labelled:
 
     def credit(self, score: Array) -> Array:
         """Each item's share of a right answer under these option scores; ties split it."""
-        leaders = self.pool.leaders(score)
-        return ragged.divide(self.pool.item_sum(leaders & self.right), self.pool.item_sum(leaders))
+        leaders = self.candidates.leaders(score)
+        return ragged.divide(
+            self.candidates.item_sum(leaders & self.right), self.candidates.item_sum(leaders)
+        )
 
 
 def large_groups(group: Array | None, among: Array, min_items: int) -> dict[str, Array]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from tactgate.policy.votes import tact_weights, tally
 from tactgate.stats import ragged
+from tactgate.stats.candidates import MAIN_CHANNEL, Candidates
 from tactgate.stats.discrimination import cross_item_auc, discriminate
-from tactgate.stats.labelled import Labelled
-from tactgate.stats.pool import MAIN_CHANNEL, Pool
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import temper
 
@@ -17,20 +17,20 @@ MAX_ECE = 0.1
 AUC_BAND = (0.45, 0.55)
 
 
-def accuracy(items: Labelled, weights: Array) -> float:
+def accuracy(items: LabelledItems, weights: Array) -> float:
     """Of the answers that these option weights would ship."""
-    return float(items.right[tally(items.pool, weights).winner].mean())
+    return float(items.right[tally(items.candidates, weights).winner].mean())
 
 
-def power_weights(pool: Pool, power: float) -> Array:
+def power_weights(candidates: Candidates, power: float) -> Array:
     """Σ c^g for each option, or Σ (1 − c)^|g| for a negative power g."""
-    channel = pool.channel()
-    return channel.option_sum((channel.value if power > 0 else 1 - channel.value) ** abs(power))
+    channel = candidates.channel()
+    return channel.candidate_sum((channel.value if power > 0 else 1 - channel.value) ** abs(power))
 
 
-def best_power(items: Labelled, powers: tuple[float, ...]) -> float:
+def best_power(items: LabelledItems, powers: tuple[float, ...]) -> float:
     """The earliest of the most accurate."""
-    return max(powers, key=lambda power: accuracy(items, power_weights(items.pool, power)))
+    return max(powers, key=lambda power: accuracy(items, power_weights(items.candidates, power)))
 
 
 def calibration_error(confidence: Array, correct: Array) -> float:
@@ -38,34 +38,34 @@ def calibration_error(confidence: Array, correct: Array) -> float:
     return float(np.abs(np.bincount(bins, correct - confidence)).sum() / len(confidence))
 
 
-def ece_power(dev: Labelled) -> float:
+def ece_power(dev: LabelledItems) -> float:
     """Trust confidence only if it is calibrated."""
     return float(calibration_error(dev.samples.confidence[MAIN_CHANNEL], dev.correct) <= MAX_ECE)
 
 
-def auc_power(dev: Labelled) -> float:
+def auc_power(dev: LabelledItems) -> float:
     """Follow or reverse confidence by one AUC that ignores item boundaries."""
     auc = cross_item_auc(dev.samples.confidence[MAIN_CHANNEL], dev.correct)
     return 0.0 if auc is None else float(auc >= AUC_BAND[1]) - float(auc <= AUC_BAND[0])
 
 
-def most_confident(pool: Pool) -> Array:
+def most_confident(candidates: Candidates) -> Array:
     """Weight 1 for the answer of each item's most confident sample, the earliest on a tie."""
-    samples = pool.samples
+    samples = candidates.samples
     order = np.lexsort((-samples.confidence[MAIN_CHANNEL], ragged.owners(samples.sizes)))
     key = samples.key_of[samples.spelling[order[ragged.offsets_of(samples.sizes)[:-1]]]]
-    return (pool.option_key == key[pool.option_item]).astype(float)
+    return (candidates.key == key[candidates.item]).astype(float)
 
 
-def per_item_weights(pool: Pool, right: Array) -> Array:
+def per_item_weights(candidates: Candidates, right: Array) -> Array:
     """TACT with each item's γ taken from its own unshrunk D, given which options count as right."""
-    d = np.nan_to_num(discriminate(pool.channel(), right)["d"]).clip(-0.99, 0.99)
+    d = np.nan_to_num(discriminate(candidates.channel(), right)["d"]).clip(-0.99, 0.99)
     values, index = np.unique(d, return_inverse=True)
     gammas = np.array([temper(value, se=1.0, p_bar=0.5, nu=0.0)[1] for value in values])
-    return tact_weights(pool, gammas[index])
+    return tact_weights(candidates, gammas[index])
 
 
-def baseline_weights(dev: Labelled, test: Labelled) -> dict[str, Array]:
+def baseline_weights(dev: LabelledItems, test: LabelledItems) -> dict[str, Array]:
     """Every baseline's weights for the test options. The two oracles read the test labels."""
     powers = {
         **{f"cisc_{power:g}": power for power in CISC_POWERS},
@@ -75,10 +75,12 @@ def baseline_weights(dev: Labelled, test: Labelled) -> dict[str, Array]:
         "auc_gate": auc_power(dev),
         "oracle": best_power(test, SIGNED_POWERS),
     }
-    pool = test.pool
-    plurality = np.arange(len(pool.count)) == pool.best(pool.count)[pool.option_item]
-    return {name: power_weights(pool, power) for name, power in powers.items()} | {
-        "best_confidence": most_confident(pool),
-        "per_item_naive": per_item_weights(pool, plurality),
-        "per_item_oracle": per_item_weights(pool, test.right),
+    candidates = test.candidates
+    plurality = (
+        np.arange(len(candidates.count)) == candidates.best(candidates.count)[candidates.item]
+    )
+    return {name: power_weights(candidates, power) for name, power in powers.items()} | {
+        "best_confidence": most_confident(candidates),
+        "per_item_naive": per_item_weights(candidates, plurality),
+        "per_item_oracle": per_item_weights(candidates, test.right),
     }

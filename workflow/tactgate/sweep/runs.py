@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tactgate.base.output import write_csv
-from tactgate.fitting.basis import fit_basis
-from tactgate.fitting.label_free import METHODS, fit_label_free
-from tactgate.fitting.vote import fit_vote
+from tactgate.fitting.features.spec import fit_feature_spec
+from tactgate.fitting.votes.label_free import METHODS, fit_label_free
+from tactgate.fitting.votes.vote_selection import fit_vote
 from tactgate.policy.training import Training
 from tactgate.policy.votes import VOTES
 from tactgate.stats.labelled import rounded
@@ -41,7 +41,7 @@ def run_cell(name: str, seed: int) -> list[dict[str, Any]]:
     if design.unlabelled is not None:
         unlabelled = draw(design.cell, design.unlabelled, seed, UNLABELLED)
 
-    training = Training(dev, fit_basis(dev))
+    training = Training(dev, fit_feature_spec(dev))
     votes = {name: VOTES[name].fit(training, training.everything) for name in LABELLED_METHODS}
     votes["auto"] = fit_vote(dev, "auto", compared=()).vote
     alarms = {}
@@ -54,7 +54,8 @@ def run_cell(name: str, seed: int) -> list[dict[str, Any]]:
         alarms[method] = " ".join(alarm for alarm, fired in found["alarms"].items() if fired)
 
     weights = {
-        method: vote.weigh(test.pool, training.basis, test.group) for method, vote in votes.items()
+        method: vote.weigh(test.candidates, training.spec, test.group)
+        for method, vote in votes.items()
     }
     return [
         {

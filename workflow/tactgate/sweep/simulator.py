@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tactgate.stats.labelled import Labelled
-from tactgate.stats.pool import MAIN_CHANNEL, NO_PRIMARY, Samples
+from tactgate.stats.candidates import MAIN_CHANNEL, NO_PRIMARY, Samples
+from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.ragged import Array
 
 DRAWN_SAMPLES = 20
@@ -42,7 +42,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Simulated:
-    labelled: Labelled
+    labelled: LabelledItems
     kind: Array  # of each item, as an index into the cell's kinds
     duplicate_group: Array  # of each sample; samples that echo one another share a number
 
@@ -97,5 +97,7 @@ def simulate(cell: Cell, items: int, rng: np.random.Generator) -> Simulated:
         confidence={MAIN_CHANNEL: confidence[kept].ravel()},
         primary=np.full(items, NO_PRIMARY),
     )
-    labelled = Labelled(samples, correct[kept].ravel(), np.zeros(items, bool), np.arange(items))
+    labelled = LabelledItems(
+        samples, correct[kept].ravel(), np.zeros(items, bool), np.arange(items)
+    )
     return Simulated(labelled, kind, group[kept].ravel())

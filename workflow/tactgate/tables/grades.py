@@ -13,16 +13,16 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from tactgate.answers import MAX_ANSWER_CHARS, extract_gold
-from tactgate.answers.failures import MAY_FAIL, failure
+from tactgate.answers.extraction.failures import MAY_FAIL, failure
 from tactgate.answers.gold import LIST, NEEDS_CUTTING, members
 from tactgate.base.errors import InputError, few
 from tactgate.stats import ragged
-from tactgate.stats.pool import NO_ANSWER
+from tactgate.stats.candidates import NO_ANSWER
 from tactgate.stats.ragged import Array
+from tactgate.tables.grade_lookup import all_answers, among, pack, unpack
 from tactgate.tables.items import Items, changes, codes, flags
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.marking import all_answers, among, pack, unpack
-from tactgate.tables.sentences import hold_gold
+from tactgate.tables.sentence_grading import hold_gold
 
 VERDICT_GOLD = "(no sample judged right)"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.stats import ragged
-from tactgate.stats.pool import NO_ANSWER, NO_PRIMARY, Samples, is_channel
+from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Samples, is_channel
 from tactgate.stats.ragged import Array
 
 

@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.answers import MAX_ANSWER_CHARS, Reading
-from tactgate.answers.cjk import NUMERAL
-from tactgate.answers.failures import MAY_FAIL
-from tactgate.answers.final_number import NUMBER_WORDS
+from tactgate.answers.extraction.failures import MAY_FAIL
 from tactgate.answers.kinds import kind_named
+from tactgate.answers.numbers.cjk_numerals import NUMERAL
+from tactgate.answers.numbers.final_number import NUMBER_WORDS
 from tactgate.answers.reader import Reader
 from tactgate.base.progress import Progress
 from tactgate.stats import ragged
-from tactgate.stats.pool import Samples
+from tactgate.stats.candidates import Samples
 from tactgate.stats.ragged import Array
+from tactgate.tables.grade_lookup import pack, unpack
 from tactgate.tables.items import Items, codes, flags, nullable
-from tactgate.tables.marking import pack, unpack
 
 _READING = pa.struct([(name, pa.string()) for name in Reading._fields])
 _NO_READING = (None,) * len(Reading._fields)

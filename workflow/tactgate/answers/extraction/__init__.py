@@ -1,0 +1,1 @@
+"""Find the final answer, and any stated confidence, in a whole completion."""

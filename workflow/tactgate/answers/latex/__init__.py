@@ -1,0 +1,1 @@
+"""Implement the `math` kind, which compares formulas by value."""

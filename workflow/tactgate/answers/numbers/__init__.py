@@ -1,0 +1,1 @@
+"""Read numbers in any common notation or language, by their exact value."""

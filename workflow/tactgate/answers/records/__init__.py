@@ -1,0 +1,1 @@
+"""Implement the `json` kind, whose answers are records with fields."""

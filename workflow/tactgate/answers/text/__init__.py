@@ -1,0 +1,1 @@
+"""Compare answers that are phrases or sentences."""

@@ -1,0 +1,1 @@
+"""Choose from dev how answers are read, and which form they should have."""

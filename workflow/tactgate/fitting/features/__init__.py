@@ -1,0 +1,1 @@
+"""Measure what the features and the guards need to know about dev."""

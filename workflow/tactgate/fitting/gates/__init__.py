@@ -1,0 +1,1 @@
+"""Fit `p_correct`, and select the gate."""

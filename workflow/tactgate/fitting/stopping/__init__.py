@@ -1,0 +1,1 @@
+"""Fit the stages of a policy that stops sampling early."""

@@ -1,0 +1,1 @@
+"""Fit the votes, and choose the one that the policy uses."""

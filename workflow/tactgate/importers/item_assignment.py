@@ -1,0 +1,189 @@
+"""Which item each record belongs to. Two questions never become one item by sharing an id."""
+
+import hashlib
+import json
+import string
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tactgate.answers.extraction.user_pattern import Regex
+from tactgate.base.errors import InputError, few, naming
+from tactgate.base.limits import MAX_ID_CHARS
+from tactgate.base.values import text
+from tactgate.importers.api.cache_hits import CacheDetector
+from tactgate.importers.log_entry import LogEntry, sample
+
+PLACEHOLDERS = ("task", "file", "folder", "n")
+_KEEP_APART = (
+    "Keep different questions apart with --prefix '{task}/' or '{n}/' (the file's position)"
+)
+
+
+@dataclass(slots=True)
+class Item:
+    """What is kept of an item while its samples stream past."""
+
+    id: str
+    unprefixed: str
+    where: str
+    question: bytes | None
+    gold: list[str]
+    group: str | None
+    samples: int = 0
+    first_text: int | None = None  # its hash
+
+
+@dataclass(slots=True)
+class _Request:
+    """One id as the log spells it. With --id-pattern an item has several."""
+
+    item: Item
+    where: str
+    file: int
+    answered: bool = False
+    failures: int = 0
+    # Responses that carry an id of their own are known again in any file.
+    receipts: tuple[bytes, ...] = ()
+
+
+class Items:
+    """Gives out item ids, drops repeats, and refuses ids that collide."""
+
+    def __init__(self, prefix: str, id_pattern: Regex | None, merge: bool) -> None:
+        _check_prefix(prefix)
+        self.by_id: dict[str, Item] = {}
+        self.duplicates = 0
+        self.retried = 0
+        self._prefix, self._id_pattern, self._merge = prefix, id_pattern, merge
+        self._models: dict[int, str | None] = {}
+        self._requests: dict[tuple[str, str], _Request] = {}
+        self._cut_off: list[tuple[Item, LogEntry, int]] = []
+        self._detectors: dict[str | None, CacheDetector] = defaultdict(CacheDetector)
+        self._first_copies: dict[str | None, str] = {}
+
+    def place(
+        self, records: Iterable[LogEntry], path: Path, number: int
+    ) -> Iterator[tuple[Item, LogEntry]]:
+        """Pair one file's records with their items. Failed requests wait for `failures`."""
+        names = {"file": path.stem, "folder": path.resolve().parent.name, "n": number}
+        seen: dict[tuple[str, str, int], list[bytes]] = {}
+        for record in records:
+            with naming(record.where):
+                item = self._item(
+                    record, self._prefix.format(task=record.task or path.stem, **names)
+                )
+                request = self._requests.setdefault(
+                    (item.id, record.id), _Request(item, record.where, number)
+                )
+                content = _digest([record.receipt, record.samples])
+                earlier = seen.setdefault((item.id, record.id, record.epoch), [])
+                if content in earlier or content in request.receipts:
+                    self.duplicates += 1
+                    continue
+                if (earlier or request.file != number) and not self._merge:
+                    raise _repeated(record, request, same_file=request.file == number)
+                earlier.append(content)
+            if record.receipt is not None:
+                request.receipts += (content,)
+            if record.failed:
+                request.failures += 1
+                continue
+            request.answered = True
+            if record.is_error:
+                self._cut_off.append((item, record, number))
+                continue
+            self._models[number] = record.model
+            if self._detectors[record.model].add(item.id, record.key):
+                self._first_copies.setdefault(record.model, record.where)
+            yield item, record
+
+    def check_for_cache(self) -> None:
+        """Refuse logs in which a cache served a response again. Call it after the last file."""
+        for model, where in self._first_copies.items():
+            if self._detectors[model].found_cache(finished=True):
+                raise InputError(
+                    f"{where}: this response has the id and the text of an earlier one, so a "
+                    "cache served it again. Copies are no samples, and their agreement would "
+                    "pass for certainty. Sample again with the cache off."
+                )
+
+    def failures(self) -> Iterator[tuple[Item, LogEntry]]:
+        """Yield the samples that errors stand for. Call it after the last file.
+
+        Those are the replies that were cut off, and one failure for each unanswered request.
+        """
+        for item, record, file in self._cut_off:
+            yield item, replace(record, model=self._model_of(file))
+        for request in self._requests.values():
+            if request.answered:
+                self.retried += request.failures
+            else:
+                self.retried += request.failures - 1
+                failed, model = [sample(None, "error")], self._model_of(request.file)
+                yield request.item, LogEntry(request.where, request.item.id, failed, model=model)
+
+    def _model_of(self, file: int) -> str | None:
+        """An error names no model. An error file goes with the output file before it."""
+        before = max((n for n in self._models if n <= file), default=None)
+        return self._models.get(before or min(self._models, default=0))
+
+    def _item(self, record: LogEntry, prefix: str) -> Item:
+        unprefixed = self._unprefixed(record.id)
+        question = None if record.question is None else _digest(record.question)
+        name = text(prefix + unprefixed) or ""
+        for label in (name, record.group or ""):
+            if len(label) > MAX_ID_CHARS:
+                raise InputError(f"{few([label])} is over the limit of {MAX_ID_CHARS:,} characters")
+        item = self.by_id.setdefault(
+            name, Item(name, unprefixed, record.where, question, record.gold, text(record.group))
+        )
+        # A run without targets may be merged with one that has them.
+        item.question, item.gold = item.question or question, item.gold or record.gold
+        if item.unprefixed != unprefixed or question not in (None, item.question):
+            difference = "another question"
+        elif record.gold and set(record.gold) != set(item.gold):
+            difference = "another gold answer"
+        else:
+            return item
+        raise InputError(f"the id {few([name])} has {difference} at {item.where}. {_KEEP_APART}.")
+
+    def _unprefixed(self, log_id: str) -> str:
+        if self._id_pattern is None:
+            return log_id
+        match = self._id_pattern.fullmatch(log_id)
+        if not (match and match[1]):
+            raise InputError(f"the id {few([log_id])} does not match --id-pattern as a whole")
+        return match[1]
+
+
+def _repeated(record: LogEntry, first: _Request, same_file: bool) -> InputError:
+    apart = "If they are different questions, give them different ids" if same_file else _KEEP_APART
+    return InputError(
+        f"the id {few([record.id])} is also at {first.where}. {apart}. If these are more samples "
+        "or a retry of the same question, add --merge."
+    )
+
+
+def _check_prefix(prefix: str) -> None:
+    try:
+        known = all(
+            name is None or (name in PLACEHOLDERS and not spec and not conversion)
+            for _, name, spec, conversion in string.Formatter().parse(prefix)
+        )
+    except ValueError:
+        known = False
+    if not known:
+        names = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
+        raise InputError(f"--prefix {prefix!r}: the placeholders are {names}")
+
+
+def _digest(value: object) -> bytes:
+    try:
+        text = json.dumps(value, sort_keys=True, default=repr)
+    except RecursionError:
+        raise InputError(
+            "the record is nested too deeply; the limit is about 1,000 levels"
+        ) from None
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

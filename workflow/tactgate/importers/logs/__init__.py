@@ -1,0 +1,1 @@
+"""Read the log formats of evaluation tools and batch APIs."""

@@ -1,0 +1,65 @@
+"""A log's JSON: row by row through the project's reader, or one document whole."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from tactgate.base.errors import InputError, few, naming
+from tactgate.importers.log_entry import Source
+from tactgate.intake.files import jsonlines
+
+# The most that is parsed in one piece: an archive member or a whole JSON file.
+MAX_JSON_SIZE = 2**30
+
+Hook = Callable[[dict[str, Any]], Any]
+
+
+def read_rows(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+    path = source.path
+    with naming(path):
+        for magic, log_format in ((b"PAR1", "hf-wide"), (b"PK", "inspect")):
+            if starts_with(path, magic):
+                raise InputError(f"this is not JSON. Try `tactgate import {log_format}`.")
+        for place, row in jsonlines.records(path, source.progress):
+            yield f"{path}, {place}", row
+
+
+def read_document(path: Path, hook: Hook) -> dict[str, Any]:
+    with naming(path):
+        check_size(path.stat().st_size, " Convert it: inspect log convert FILE --to eval")
+        return parse(path.read_bytes(), dict, hook)
+
+
+def parse(data: bytes, kind: type, hook: Hook | None = None) -> Any:
+    try:
+        value = json.loads(data, object_hook=hook)
+    except json.JSONDecodeError as error:
+        place = f"{error.msg}: line {error.lineno}, column {error.colno}"
+        if error.colno == 1 and error.doc.startswith("{", error.pos):
+            raise InputError(
+                f"not one JSON object ({place}). It seems to be JSON Lines, which the other "
+                "formats of `tactgate import` read."
+            ) from None
+        raise InputError(f"not valid JSON, or cut short ({place})") from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply; the limit is about 1,000 levels") from None
+    except ValueError as error:
+        raise InputError(f"not readable as JSON ({error})") from None
+    if not isinstance(value, kind):
+        raise InputError(
+            f"expected a JSON {'list' if kind is list else 'object'}, not {few([value])}"
+        )
+    return value
+
+
+def check_size(size: int, advice: str = "") -> None:
+    if size > MAX_JSON_SIZE:
+        raise InputError(
+            f"over the limit of {MAX_JSON_SIZE:,} bytes for one piece of JSON.{advice}"
+        )
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic

@@ -1,0 +1,1 @@
+"""Read tables from Parquet, CSV, JSON Lines and workbook files."""

@@ -1,0 +1,144 @@
+"""Read CSV and TSV as text columns: nothing is guessed, so `007` and `NA` stay as typed.
+
+Arrow reads each chunk that is regular. It forgives bad quoting and names no lines, so any other
+chunk goes through `csv`.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tactgate.base.errors import InputError, few
+from tactgate.base.limits import MAX_LINE_BYTES
+from tactgate.intake.cells import anywhere
+from tactgate.intake.files.batch import Batch, Chooser, whole
+from tactgate.intake.files.grid import HEADER_SEARCH_LINES, Grid
+from tactgate.intake.files.text import Text, count
+
+SEPARATORS = ",;\t|"
+
+
+def read_delimited(path: Path, choose: Chooser) -> Iterator[Batch]:
+    csv.field_size_limit(4 * MAX_LINE_BYTES)
+    text, grid, separator = Text(path), None, ""
+    for _ in text:
+        if grid is None:
+            names, separator = _find_header(text, choose)
+            if not separator:
+                yield Batch({}, names)
+                return
+            grid = Grid(names, choose(names))
+        cells = _through_arrow(text, grid, separator) or grid.cells(_rows(text, grid, separator))
+        yield grid.batch(cells, text.code_page)
+    if grid:
+        grid.finish()
+
+
+def _find_header(text: Text, choose: Chooser) -> tuple[list[str], str]:
+    """The first line that names the id column under some separator; titles above it are skipped."""
+    widest: list[str] = []
+    lines = re.finditer(rb"([^\r\n]*)(?:\r\n?|\n)", text.data)
+    for number, line in zip(range(1, HEADER_SEARCH_LINES + 1), lines, strict=False):
+        splits = {s: next(csv.reader([line[1].decode()], delimiter=s), []) for s in SEPARATORS}
+        for separator, names in sorted(splits.items(), key=lambda split: -len(split[1])):
+            if "item_id" in choose(names):
+                text.take(line.end(), number)
+                return names, separator
+            widest = names if len(names) > len(widest) else widest
+    return widest, ""
+
+
+def _through_arrow(text: Text, grid: Grid, separator: str) -> dict[int, pa.Array] | None:
+    data = np.frombuffer(text.data, np.uint8, text.data.rfind(b"\n") + 1)
+    if b'"' in text.data:
+        data = data[: _regular_rows(data, separator, grid.width)]
+    if not len(data) or grid.width < len(grid.names) or (text.ended and len(data) < len(text.data)):
+        return None
+    wanted = {str(at): pa.string() for at in grid.places}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=list(map(str, range(grid.width)))),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in text.data),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=wanted, include_columns=list(wanted)
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells = {at: whole(table[str(at)]) for at in grid.places}
+    ids = cells[grid.id_place]
+    if anywhere(pc.or_(pc.less(ids, "!"), pc.ends_with(ids, grid.names[grid.id_place]))):
+        return None  # a blank row, or the header again
+    text.take(len(data), count(data, "\n"))
+    return cells
+
+
+def _regular_rows(data: np.ndarray, separator: str, width: int) -> int:
+    """The length of the whole rows; 0 if a quote is out of place or might have swallowed rows."""
+    quotes, breaks = (np.flatnonzero(data == ord(mark)) for mark in '"\n')
+    edge = np.zeros(256, dtype=bool)
+    edge[list(f'{separator}"\r\n'.encode())] = True
+    if not (edge[data[quotes[::2] - 1]].all() and edge[data[quotes[1::2] + 1]].all()):
+        return 0
+    before = quotes.searchsorted(breaks)
+    quoted = before % 2 == 1
+    opened, inside = np.unique(before[quoted & (before < len(quotes))] - 1, return_counts=True)
+    if len(opened):
+        marks = np.flatnonzero(data == ord(separator))
+        held = marks.searchsorted(quotes[opened + 1]) - marks.searchsorted(quotes[opened])
+        if (held == inside * (width - 1)).any():
+            return 0
+    return int(breaks[~quoted].max(initial=-1)) + 1
+
+
+def _rows(text: Text, grid: Grid, separator: str) -> list[list[str]]:
+    lines = text.data.splitlines(keepends=True)
+    if not text.ended:
+        del lines[-1:]
+    reader = csv.reader(map(bytes.decode, lines), delimiter=separator, strict=True)
+    rows, done = [], 0
+    try:
+        for row in reader:
+            if grid.holds_data(row):
+                if len(row) != grid.width and (
+                    len(row) < grid.width or "".join(row[grid.width :]).strip()
+                ):
+                    raise InputError(
+                        f"line {text.line + done} has {len(row)} cell(s) where the header has "
+                        f"{grid.width}: {few(row)}. The file may be truncated, or a cell that "
+                        f"holds {separator!r} may lack its quotes"
+                    )
+                if reader.line_num > done + 1 and _swallows_rows(row, grid, separator):
+                    raise InputError(
+                        f"a quote opens on line {text.line + done} and closes on line "
+                        f"{text.line + reader.line_num - 1}, and the lines between look like rows. "
+                        'Quote such cells, doubling the quotes in them ("12"""), or use Parquet'
+                    )
+                rows.append(row)
+            done = reader.line_num
+    except csv.Error as error:
+        if text.ended or reader.line_num < len(lines):
+            raise InputError(
+                f"line {text.line + done}: {error}. The file may be truncated, or a quote is not "
+                "closed or doubled"
+            ) from None
+    text.take(sum(map(len, lines[:done])), done)
+    return rows
+
+
+def _swallows_rows(row: list[str], grid: Grid, separator: str) -> bool:
+    """Whether, with its quotes as plain text, each line of a row is a full row with such an id."""
+    lines = [line.split(separator) for line in re.split(r"[\r\n]+", separator.join(row))]
+    if any(len(line) != len(row) for line in lines):
+        return False
+    ids = [line[grid.id_place] for line in lines]
+    if separator == "\t" or len({re.sub(r"\d+", "0", name) for name in ids}) == 1:
+        return len(lines) * len(row) > 4 or separator == "\t" or not ids[0].isdigit()
+    return len(set(map(len, ids))) == 1 and len(lines) > 2 and " " not in "".join(ids)

@@ -1,0 +1,1 @@
+"""Read gold answers, verdicts and filled-in sheets."""

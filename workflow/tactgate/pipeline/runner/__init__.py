@@ -1,0 +1,1 @@
+"""Run the steps under Snakemake, and report on the run."""

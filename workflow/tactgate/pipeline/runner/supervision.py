@@ -1,0 +1,119 @@
+"""Before and after a Snakemake run: one run at a time, what must rerun, and the last word.
+
+Snakemake judges staleness by modification times and by `.snakemake`, and both can mislead: new
+content with an old time, a touched file, a copied folder. So times are ignored here, and the jobs
+whose provenance records no longer hold are forced.
+"""
+
+import atexit
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from tactgate import sweep
+from tactgate.base import layout
+from tactgate.base.errors import ERROR_PREFIX, InputError, plain_errors
+from tactgate.base.installation import STRICT
+from tactgate.base.paths import Patterns
+from tactgate.pipeline.hashing import Digests
+from tactgate.pipeline.overrides import record_overrides
+from tactgate.pipeline.runner.backup import Backup
+from tactgate.pipeline.runner.engine import Engine
+from tactgate.pipeline.runner.freshness import Freshness, Specs
+from tactgate.pipeline.runner.run_summary import (
+    failure_lines,
+    format_rows,
+    shortfall,
+    summary_lines,
+)
+from tactgate.pipeline.steps import STEPS
+
+
+class Supervisor:
+    def __init__(
+        self, engine: Engine, results: Path, specs: Specs, stage: str, holdout_gold: Patterns | None
+    ) -> None:
+        self.engine, self.results, self.specs = engine, results, specs
+        self.stage, self.holdout_gold = stage, holdout_gold
+        self.digests, self._named, self._status = Digests(results), set[str](), 0
+        atexit.register(self._exit)  # before all that should run at exit, so that it runs after
+
+    def begin(self, shards: Sequence[str]) -> None:
+        with plain_errors():
+            if self.engine.executes:
+                self._take_turn()
+                self.engine.log_to(self.results / layout.RUN_LOG)
+                record_overrides(self.results)
+            self.digests.prefetch()
+            if self.engine.executes:
+                self._keeper = Backup(self.results, self.digests)
+                self._keeper.secure()
+                # Unlike `onsuccess`, this also runs under `module` and with nothing to be done.
+                atexit.register(self._finish, Path.cwd())
+            current = Freshness(self.results, self.specs, self.digests).current
+        for rule in self.specs:
+            parts = sweep.PARTS if rule == "simulate_cells" else shards
+            for shard in parts if STEPS[rule].sharded else [None]:
+                job = layout.job_name(rule, shard)
+                self.engine.judge_by_record(self.results / layout.record_name(job), job in current)
+
+    def insist_on(self, target: str) -> None:
+        self._named.add(target)
+        if self.engine.executes:
+            record_overrides(self.results, *self._named)
+
+    def _take_turn(self) -> None:
+        """The system frees this lock when the process ends, even by a kill."""
+        self._lock = FileLock(self.results / layout.LOGS / "run.lock")
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            print(f"tactgate: waiting for another run in {self.results}", file=sys.stderr)
+            self._lock.acquire()
+
+    def _finish(self, workdir: Path) -> None:
+        if (since := self.engine.started) is None:
+            return
+        self._status = 1  # unless this comes to its end
+        try:
+            with contextlib.chdir(workdir):
+                self._status = self._conclude(since)
+                shutil.rmtree(self.results / layout.SCRATCH, ignore_errors=True)
+        except (InputError, OSError) as error:
+            print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+
+    def _conclude(self, since: float) -> int:
+        record_overrides(self.results)
+        ran, unfinished = self.engine.written(), self.engine.unfinished_logs()
+        self._keeper.history.keep(self.results)
+        # A run that fails before it freezes leaves the last results where they are.
+        if not unfinished or self.results / layout.POLICY in ran:
+            self._keeper.clear_outdated()
+        replaced = [
+            ("Set aside", f"{file} was not as tactgate wrote it. It is now {copy}")
+            for file, copy in self._keeper.replaced()
+        ]
+        if unfinished:
+            errors = failure_lines([log for job in unfinished for log in job], since)
+            if self.engine.brief and not errors:
+                errors = [*self.engine.hidden, f"The whole log is {self.results / layout.RUN_LOG}"]
+            print("", *format_rows(replaced), *errors, sep="\n", file=sys.stderr)
+            return 0  # Snakemake's own status stands
+        freshness = Freshness(self.results, self.specs, self.digests)
+        history = self._keeper.history
+        print(*summary_lines(freshness, history, self.stage, self.holdout_gold, replaced), sep="\n")
+        if os.environ.get(STRICT) and (lack := shortfall(freshness)):
+            print(*format_rows([("Strict", f"Failed: {lack}.")]))
+            return 3
+        return 0
+
+    def _exit(self) -> None:
+        if self._status:  # an exit handler has no other way to set the status
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(self._status)

@@ -1,0 +1,234 @@
+"""How an item's samples agree field by field, and the record that each field's vote assembles.
+
+All of it works on answer keys, and counts whole numbers, so no order or batch changes a result.
+"""
+
+import itertools
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tactgate.answers.records.record_reader import (
+    fields_of,
+    is_accepted,
+    is_unordered,
+    key_text,
+    unordered,
+)
+from tactgate.stats import ragged
+from tactgate.stats.candidates import Candidates, at
+from tactgate.stats.ragged import Array
+
+NOTHING = "{}"  # the key of a record with no fields
+ASSEMBLED = "assembled:"  # before an answer column's name: what takes the place of its spelling
+
+
+@dataclass(frozen=True, eq=False)
+class Assembled:
+    """A record that no sample gave, and the spellings of those that it was put together from."""
+
+    key: str
+    spellings: Array
+
+    def is_among(self, gold_keys: Collection[str]) -> bool:
+        return is_accepted(self.key, gold_keys)
+
+
+def assembled_as(seen: Mapping[str, Array], column: str, name: str) -> dict[str, Array]:
+    """What is assembled for an answer column, if it is of records, for its copy under `name`."""
+    return {ASSEMBLED + name: seen[ASSEMBLED + column]} if ASSEMBLED + column in seen else {}
+
+
+class _Cells(NamedTuple):
+    """The values of a pool's options, and then of some other records, end to end."""
+
+    record: Array  # an option, or past them an item's other record
+    slot: Array  # the item's field
+    value: Array  # the item's field with this value
+    slot_item: Array
+    slot_path: Array  # places in `paths`
+    paths: list[str]
+    present: Array  # of each slot, the samples that have the field
+    votes: Array  # of each value, the samples that give it
+
+
+def _numbering() -> defaultdict[Any, int]:
+    return defaultdict(itertools.count().__next__)
+
+
+class _Atoms:
+    """Numbers each (path, value) of a pool once, for the vote, its ties and the gate."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        self.numbers, self._known = _numbering(), dict[str, tuple[int, ...]]()
+        self.keys = candidates.key_texts
+        self.of_options = list(map(self.of, self.keys))
+
+    @staticmethod
+    def within(candidates: Candidates) -> "_Atoms":
+        return candidates.once("atoms", None, lambda: _Atoms(candidates))
+
+    def of(self, key: str) -> tuple[int, ...]:
+        if key not in self._known:
+            self._known[key] = tuple(map(self.numbers.__getitem__, fields_of(key).items()))
+        return self._known[key]
+
+
+def _cells(candidates: Candidates, others: Collection[str] = ()) -> _Cells:
+    known, paths = _Atoms.within(candidates), _numbering()
+    each, atoms = [*known.of_options, *map(known.of, others)], known.numbers
+    atom = np.fromiter(itertools.chain.from_iterable(each), int)
+    path_of = np.fromiter(map(paths.__getitem__, map(itemgetter(0), atoms)), int)
+    record = ragged.owners(np.fromiter(map(len, each), int))
+    item = np.concatenate([candidates.item, np.arange(len(others))])[record]
+    count = np.concatenate([candidates.count, np.zeros(len(others), int)])[record]
+    slots, slot = np.unique(item * len(paths) + path_of[atom], return_inverse=True)
+    value = np.unique(item * len(atoms) + atom, return_inverse=True)[1]
+    present, votes = (np.bincount(place, count).astype(int) for place in (slot, value))
+    return _Cells(record, slot, value, *np.divmod(slots, len(paths) or 1), [*paths], present, votes)
+
+
+def closeness(candidates: Candidates) -> Array:
+    """Each option's weight: how many values it shares with the samples, and then its count.
+
+    To lack a field is a value too. The least close option of an item has its count alone.
+    """
+    cells, answered = _cells(candidates), candidates.answered[candidates.item]
+    lacking = (candidates.answered[cells.slot_item] - cells.present)[cells.slot]
+    shared = np.bincount(cells.record, cells.votes[cells.value] - lacking, len(candidates.count))
+    return (shared + candidates.item_max(-shared)[candidates.item]) * (
+        answered + 1
+    ) + candidates.count
+
+
+class Backing:
+    """How the samples back the fields of one record an item, which need not be one of theirs."""
+
+    def __init__(self, candidates: Candidates, records: Collection[str]) -> None:
+        self._pool, self._cells = candidates, (cells := _cells(candidates, records))
+        shipped, lacking = (
+            cells.record >= len(candidates.count),
+            candidates.answered[cells.slot_item],
+        )
+        lacking = lacking - cells.present
+        own = np.full(len(lacking), -1)
+        own[cells.slot[shipped]] = cells.value[shipped]
+        self._has = own >= 0
+        self._support = np.where(self._has, at(cells.votes, own, 0), lacking)
+        self._rival = lacking * self._has
+        rivals = cells.value != own[cells.slot]
+        np.maximum.at(self._rival, cells.slot[rivals], cells.votes[cells.value[rivals]])
+        beyond = np.unique(cells.record[~self._has[cells.slot]])
+        self._adding = np.bincount(
+            candidates.item[beyond], candidates.count[beyond], candidates.items
+        )
+
+    def features(self, k: Array) -> dict[str, Array]:
+        """None rises when a sample leaves one of the record's values, or fails.
+
+        They are taken over the record's own fields, which no sample changes, and one more: that
+        it has no others. A record's `support` is that of its weakest field.
+        """
+        candidates, has = self._pool, self._has
+        item = np.concatenate([self._cells.slot_item[has], np.arange(candidates.items)])
+        support = np.concatenate([self._support[has], candidates.answered - self._adding])
+        rival = np.concatenate([self._rival[has], self._adding])
+        order = np.lexsort((support, item))
+        item, support, rival = item[order], support[order], rival[order]
+        sizes = np.bincount(item, minlength=candidates.items)
+        weakest, failed = support[ragged.offsets_of(sizes)[:-1]], k - candidates.answered
+        lead = -ragged.segment_max(rival - support, sizes, 0) - failed
+        joint = np.bincount(item, np.log((support + 0.5) / (k[item] + 0.5)), candidates.items)
+        return {
+            "support": weakest / k,
+            "fields:log_odds": np.log((weakest + 0.5) / (k - weakest + 0.5)),
+            "fields:lead": lead / k,
+            "fields:joint": np.exp(joint).round(12),
+        }
+
+    def tied(self) -> Array:
+        """Items with a field in which another value has as many samples."""
+        level = self._cells.slot_item[self._support == self._rival]
+        return np.bincount(level, minlength=self._pool.items) > 0
+
+    def disputed(self) -> list[tuple[str, ...]]:
+        """Each item's fields in which some sample has another value, the least backed first."""
+        cells = self._cells
+        slots = np.flatnonzero(self._support < self._pool.answered[cells.slot_item])
+        columns = (cells.slot_item, self._support, cells.slot_path)
+        rows = zip(*(column[slots].tolist() for column in columns), strict=True)
+        names: list[list[str]] = [[] for _ in range(self._pool.items)]
+        for item, _, path in sorted((i, support, cells.paths[p]) for i, support, p in rows):
+            names[item].append(path)
+        return list(map(tuple, names))
+
+
+def assemble(candidates: Candidates, weights: Array) -> tuple[Array, Array, Array]:
+    """Vote by field: each item's option, whether a field was tied, and None or what is `Assembled`.
+
+    A tie goes to the value of the option with the most weight, which also stands in for a record
+    that is no option.
+    """
+    keys, option = _Atoms.within(candidates).keys, candidates.best(weights)
+    records = [keys[o] if o >= 0 else NOTHING for o in option.tolist()]
+    assembled, rows = np.full(candidates.items, None), ragged.offsets_of(candidates.answered)
+    order = np.lexsort((-weights, candidates.item)).tolist()
+    starts, counts = ragged.offsets_of(candidates.distinct).tolist(), candidates.count.tolist()
+    # An option with a majority wins every field.
+    for item in np.flatnonzero(2 * at(candidates.count, option, 1) <= candidates.answered).tolist():
+        options = {keys[o]: o for o in order[starts[item] : starts[item + 1]]}
+        records[item] = key = _voted(tuple((key, counts[o]) for key, o in options.items()))
+        if key in options:
+            option[item] = options[key]
+        else:
+            assembled[item] = Assembled(
+                key, candidates.sample_spelling[rows[item] : rows[item + 1]]
+            )
+    return option, Backing(candidates, records).tied(), assembled
+
+
+@lru_cache(maxsize=1 << 14)  # Fitting a stopping rule meets the same few samples many times.
+def _voted(given: tuple[tuple[str, int], ...]) -> str:
+    return key_text(_vote([(json.loads(key), count) for key, count in given]) or {})
+
+
+def _vote(given: list[tuple[Any, int]], lacking: int = 0) -> Any:
+    """The shape with the most votes (an object, a list or one value), and then its parts.
+
+    `lacking` samples have no such field. They lose a tie.
+    """
+    first, total = given[0][0], sum(count for _, count in given)
+    if 2 * sum(count for key, count in given if key == first) > total + lacking:
+        return first
+    shapes, votes = defaultdict(list), defaultdict[Any, int](int)
+    for key, count in given:
+        shape = (type(key), is_unordered(key)) if isinstance(key, dict | list) else key
+        shapes[shape].append((key, count))
+        votes[shape] += count
+    votes[None] += lacking
+    shape, total = max(votes.items(), key=lambda pair: pair[1])
+    if not isinstance(shape, tuple):
+        return shape
+    if shape[0] is dict:
+        by_name = defaultdict(list)
+        for key, count in shapes[shape]:
+            for name, value in key.items():
+                by_name[name].append((value, count))
+        voted = {n: _vote(each, total - sum(c for _, c in each)) for n, each in by_name.items()}
+        return {name: value for name, value in voted.items() if value is not None} or None
+    length = _vote([(len(key), count) for key, count in shapes[shape]])
+    if not shape[1]:
+        # One member too many or too few would put all after it out of place.
+        alike = [(key, count) for key, count in shapes[shape] if len(key) == length]
+        return [_vote([(key[at], count) for key, count in alike]) for at in range(length)]
+    members = Counter[tuple[str, int]]()
+    for key, count in shapes[shape]:
+        for text, times in Counter(map(key_text, key[1:])).items():
+            members.update(dict.fromkeys(((text, nth) for nth in range(times)), count))
+    return unordered([json.loads(text) for (text, _), _ in members.most_common(length - 1)])

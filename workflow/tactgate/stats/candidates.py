@@ -1,0 +1,287 @@
+"""Sampled answers as flat arrays. There is no gold, item id or group here.
+
+`Samples` is the stored form. `Candidates` groups each item's samples into *options*, its distinct
+answers, and ranks them by confidence. Every sum runs in sorted order, so row order cannot change
+a result, not even in the last bit.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tactgate.base.lazy import lazy
+from tactgate.stats import ragged
+from tactgate.stats.ragged import Array
+
+T = TypeVar("T")
+
+NO_ANSWER = -1
+NO_PRIMARY = -2
+MAIN_CHANNEL = "confidence"
+NO_LOGPROB = -9999.0  # what OpenAI-style servers write for a probability too small to report
+_HUGE, _NO_LOGPROB = np.array(1e30), np.array(NO_LOGPROB)  # arrays compare faster than floats
+
+
+def is_channel(column: str) -> bool:
+    return column == MAIN_CHANNEL or column.startswith(f"{MAIN_CHANNEL}_")
+
+
+def is_measured(confidence: Array) -> Array:
+    """False for NaN, infinities, and the finite values that programs write in their place."""
+    return (np.abs(confidence) < _HUGE) & (confidence != _NO_LOGPROB)
+
+
+@dataclass(slots=True)
+class Samples:
+    """Items' samples end to end. Spellings are numbered in order of (answer key, spelling)."""
+
+    sizes: Array  # K of each item
+    spelling: Array  # of each sample, or NO_ANSWER
+    keys: Sequence[Any]  # the answer key of each spelling, sorted; `str` gives its text
+    key_of: Array  # a number for each of those keys, in the same order
+    confidence: dict[str, Array]  # by channel, a value a sample; NaN where missing
+    primary: Array  # each item's primary spelling, NO_ANSWER or NO_PRIMARY
+    model: Array | None = None  # of each sample, its place in `models`, or -1
+    models: tuple[str, ...] = ()  # sorted
+    tokens: Array | None = None  # of each sample; NaN where missing
+
+    def select(self, items: Array | slice, rows: Array | slice) -> "Samples":
+        return replace(
+            self,
+            sizes=self.sizes[items],
+            spelling=self.spelling[rows],
+            confidence={name: values[rows] for name, values in self.confidence.items()},
+            primary=self.primary[items],
+            model=None if self.model is None else self.model[rows],
+            tokens=None if self.tokens is None else self.tokens[rows],
+        )
+
+    def values(self, channel: str) -> Array:
+        """Each sample's confidence in a channel; all NaN if there is no such channel."""
+        values = self.confidence.get(channel)
+        return np.full(len(self.spelling), np.nan) if values is None else values
+
+    def find_key(self, key: str) -> int:
+        """The number of an answer key; NO_ANSWER if no spelling has it."""
+        at = bisect_left(self.keys, key, key=str)
+        return self.key_of[at] if at < len(self.keys) and str(self.keys[at]) == key else NO_ANSWER
+
+    def keys_at(self, spelling: Array) -> list[Any]:
+        """Return the text of each spelling's key, or None where there is no spelling."""
+        keys: Any = self.keys
+        if isinstance(keys, list) or not len(keys):
+            return [keys[at] if at >= 0 else None for at in spelling.tolist()]
+        texts = keys.take(spelling.clip(0)).to_pylist()  # Arrow converts many at once.
+        for at in np.flatnonzero(spelling < 0).tolist():
+            texts[at] = None
+        return texts
+
+    def rows_of(self, items: Array) -> Array:
+        return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
+
+    def blocks(self) -> Iterator[tuple[slice, slice, "Candidates"]]:
+        """The items in cache-sized blocks, as (items, rows, pool)."""
+        for items, rows in ragged.blocks(self.sizes):
+            yield items, rows, Candidates(self.select(items, rows))
+
+
+class Candidates:
+    """The samples that gave an answer, grouped into options in order of (item, answer key)."""
+
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
+        self.items = len(samples.sizes)
+        self.row = ragged.sort_within(samples.sizes, samples.spelling)
+        self.sample_item, self.sample_spelling = (
+            ragged.owners(samples.sizes),
+            samples.spelling[self.row],
+        )
+        self.answered = samples.sizes.astype(np.int64, copy=False)
+        if np.count_nonzero(failed := self.sample_spelling < 0):
+            self.answered = self.answered - np.bincount(
+                self.sample_item[failed], minlength=self.items
+            )
+            voting = ~failed
+            self.row, self.sample_item = self.row[voting], self.sample_item[voting]
+            self.sample_spelling = self.sample_spelling[voting]
+        key = samples.key_of[self.sample_spelling]
+        self.start, self.count = ragged.runs(
+            ragged.run_heads(key, *[self.sample_item] * (self.items > 1))
+        )
+        self.sample_candidate = ragged.owners(self.count)
+        self.item = self.sample_item[self.start]
+        self.key = key[self.start]
+        self.distinct = np.bincount(self.item, minlength=self.items)
+        self.contested = len(self.count) > np.count_nonzero(self.distinct)  # in any item
+        self._channels: dict[str, Channel] = {}
+        self._kept: dict[str, tuple[object, Any]] = {}  # by name: what it was made with, and itself
+
+    @lazy
+    def twice_place(self) -> Array:
+        """Twice each sample's place in its item, counting from 1."""
+        places = np.arange(2, 2 * len(self.sample_item) + 2, 2)
+        return (
+            places - 2 * ragged.offsets_of(self.answered)[self.sample_item]
+            if self.items > 1
+            else places
+        )
+
+    def channel(self, name: str = MAIN_CHANNEL) -> "Channel":
+        if (channel := self._channels.get(name)) is None:
+            channel = self._channels[name] = Channel(self, self.samples.values(name)[self.row])
+        return channel
+
+    def once(self, name: str, given: object, compute: Callable[[], T]) -> T:
+        """What `compute` gives, kept for as long as it is asked for with the same `given`."""
+        if (known := self._kept.get(name)) is None or known[0] is not given:
+            known = self._kept[name] = given, compute()
+        return known[1]
+
+    def per_candidate(self, per_sample: Array) -> Array:
+        """A value that all of an option's samples share, such as being right."""
+        return per_sample[self.row[self.start]]
+
+    def item_sum(self, per_candidate: Array) -> Array:
+        return np.bincount(self.item, per_candidate, self.items)
+
+    def item_count(self, chosen: Array) -> Array:
+        return np.bincount(self.item[chosen], minlength=self.items)
+
+    def item_max(self, per_candidate: Array) -> Array:
+        return ragged.segment_max(per_candidate, self.distinct, 0)
+
+    def leaders(self, score: Array) -> Array:
+        """Which options have their item's top score."""
+        return score == self.item_max(score)[self.item]
+
+    def first(self, chosen: Array) -> Array:
+        """Each item's first chosen option, which has the smallest answer; NO_ANSWER if none."""
+        options, result = chosen.nonzero()[0][::-1], np.empty(self.items, dtype=np.int64)
+        result.fill(NO_ANSWER)
+        result[self.item[options]] = options  # of repeated places, the last is kept
+        return result
+
+    def best(self, score: Array) -> Array:
+        """Each item's option with the top score, the smallest answer on a tie."""
+        return self.first(self.leaders(score))
+
+    @lazy
+    def spelling(self) -> Array:
+        """How each option is shipped: its most frequent spelling, the smallest on a tie."""
+        first = self.sample_spelling[self.start]
+        if not np.count_nonzero(self.sample_spelling != first[self.sample_candidate]):
+            return first
+        starts, lengths = ragged.runs(ragged.run_heads(self.sample_candidate, self.sample_spelling))
+        option = self.sample_candidate[starts]
+        most = ragged.segment_max(lengths, np.bincount(option), 0)
+        best = starts[lengths == most[option]]
+        return self.sample_spelling[best[ragged.run_heads(self.sample_candidate[best])]]
+
+    @lazy
+    def key_texts(self) -> list[str]:
+        """The text of each option's key."""
+        return self.samples.keys_at(self.sample_spelling[self.start])
+
+    @lazy
+    def primary(self) -> Array:
+        """The option that equals each item's primary answer; NO_ANSWER if none does."""
+        key = at(self.samples.key_of, self.samples.primary, NO_ANSWER)
+        return self.first(self.key == key[self.item])
+
+
+class Channel:
+    """One confidence channel of a pool, in order of (item, confidence), missing values last."""
+
+    def __init__(self, candidates: Candidates, values: Array) -> None:
+        # Not the pool itself: with that cycle, finished blocks would stay in memory.
+        self.item, self.items, self.options = (
+            candidates.sample_item,
+            candidates.items,
+            len(candidates.count),
+        )
+        self.size, self._twice_place = (
+            candidates.answered,
+            candidates.twice_place,
+        )  # m: an item's ranked samples
+        self.ranked, self._count = is_measured(values), candidates.count
+        self.whole = np.count_nonzero(self.ranked) == len(values)  # whether none is missing
+        if not self.whole:
+            values = np.where(self.ranked, values, np.inf)
+            self.size = self.size - np.bincount(
+                candidates.sample_item[~self.ranked], minlength=candidates.items
+            )
+        order = ragged.sort_within(candidates.answered, values)
+        self.value, self.option = values[order], candidates.sample_candidate[order]
+        if not self.whole:
+            self.ranked = self.ranked[order]
+
+    @lazy
+    def ties(self) -> tuple[Array, Array]:
+        """The start and length of each run of equal values in an item."""
+        return ragged.runs(ragged.run_heads(self.value, *[self.item] * (self.items > 1)))
+
+    @lazy
+    def twice_midrank(self) -> Array:
+        """0 where the value is missing."""
+        starts, lengths = self.ties
+        ranks = self._twice_place
+        if len(starts) < len(ranks):
+            ranks = (ranks[starts] + (lengths - 1)).repeat(lengths)
+        return self.present(ranks)
+
+    def present(self, per_sample: Array) -> Array:
+        """With 0 where the confidence is missing."""
+        return per_sample if self.whole else np.where(self.ranked, per_sample, 0)
+
+    def item_sum(self, per_sample: Array) -> Array:
+        return np.bincount(self.item, per_sample, self.items)
+
+    def candidate_sum(self, per_sample: Array) -> Array:
+        return np.bincount(self.option, per_sample, self.options)
+
+    def candidate_mean(self) -> Array:
+        """Each option's mean confidence; NaN where none of its samples has one."""
+        sums = self.candidate_sum(self.present(self.value))
+        return (
+            sums / self._count
+            if self.whole
+            else ragged.divide(sums, self.candidate_sum(self.ranked), np.nan)
+        )
+
+    @lazy
+    def phi(self) -> Array:
+        """Normal scores of the midranks, standardised within the item; 0 where missing."""
+        item, sizes = (
+            self.item,
+            self.size if self.items == 1 else np.flatnonzero(np.bincount(self.size)),
+        )
+        if len(sizes) == 1:
+            v = _normal_quantiles(sizes.item())[self.twice_midrank]
+        else:
+            table = np.concatenate([_normal_quantiles(m) for m in (0, *sizes.tolist())])
+            base = (2 + ragged.offsets_of(2 * sizes + 2))[sizes.searchsorted(self.size)]
+            v = table[base[item] + self.twice_midrank]
+        m = np.maximum(self.size, 1.0)
+        v = self.present(v - (self.item_sum(v) / m)[item])
+        sd = np.sqrt(self.item_sum(v * v) / m)
+        sd[sd <= 1e-8] = np.inf
+        return v / sd[item]
+
+
+@lru_cache(maxsize=256)
+def _normal_quantiles(m: int) -> Array:
+    """Φ⁻¹(R/(m+1)) at index 2R, for every midrank R that m samples can have; 0 at index 0."""
+    quantile = NormalDist().inv_cdf
+    return np.array([0.0, *(quantile(twice / (2 * m + 2)) for twice in range(1, 2 * m + 2))])
+
+
+def at(values: Array, index: Array, missing: float) -> Array:
+    """`values[index]`, with `missing` where the index is negative."""
+    result = values.take(index, mode="clip") if len(values) else np.empty(len(index), values.dtype)
+    result[index < 0] = missing
+    return result
