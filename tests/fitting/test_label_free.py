@@ -31,7 +31,7 @@ def flat(items):
 
 def estimate(*arguments):
     vote, found = fit_label_free(*arguments)
-    return structs.plain(vote), found
+    return structs.as_json(vote), found
 
 
 def fit(items, method="label_free", group=None, labelled=None):
@@ -275,7 +275,7 @@ def test_each_large_group_gets_its_own_gamma():
         right[
             tally(
                 candidates,
-                structs.typed(vote, VOTES["label_free_group"]).weigh(
+                structs.from_json(vote, VOTES["label_free_group"]).weigh(
                     candidates, FeatureSpec(), group
                 ),
             ).winner

@@ -55,7 +55,7 @@ def _imports(source: Path) -> frozenset[Path]:
     found = set()
     for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
         path = PACKAGE.joinpath(*module.split(".")[1:])
-        found |= {path.with_suffix(".py"), path / "__init__.py", path.parent / "__init__.py"}
+        found |= {path.with_suffix(".py"), *(at / "__init__.py" for at in (path, *path.parents))}
         for name in re.findall(r"\w+", names) if path.is_dir() else ():
             found |= {path / f"{name}.py", path / name / "__init__.py"}
     return frozenset(path for path in found if path.is_relative_to(PACKAGE) and path.is_file())
