@@ -1,4 +1,4 @@
-"""Completions and spellings with their right readings, shared with the corpus test."""
+"""List completions and spellings with their right readings, for the corpus test too."""
 # ruff: noqa: E501
 
 HARMONY = "<|channel|>analysis<|message|>The answer is A. No.<|end|><|start|>assistant"
@@ -20,10 +20,10 @@ END_TOKENS = [
 ]  # fmt: skip
 
 COMPLETIONS = [
-    # A sign or scale outside the box.
+    # A sign or scale stands outside the box.
     (r"答案是$\boxed{25}$ 万元", "25 万"), (r"答案是負$\boxed{5}$", "-5"), (r"\boxed{25}千克", "25"),
     (r"It is $\boxed{2.5}$ million.", "2.5 million"), (r"\boxed{3}萬一有誤", "3"),
-    # An answer that is taken back, or named before its verb.
+    # An answer is taken back, or named before its verb.
     ("The answer is A. Wait, no. It's B.", None), ("答案是A嗎？不對，應該是B。", None),
     ("The answer is 36.\nWait, 36 is wrong, it's 35.", None), ("答案不是A，而是B", "B"),
     ("The answer is A. No, wait, the answer is B.", "B"), ("因此，B選項正確。", "B"),
@@ -31,7 +31,7 @@ COMPLETIONS = [
     ("Both A and B is correct", None), ("Let me check whether B is correct", None),
     ("The answer is 120. The question and answer are the same every time.", "120"),
     ("The answer is 24.\n\nQ. Next?\nA. The answer is 5.", "24"), ("題目資訊不足", None),
-    # Text that is not the reply.
+    # Some of the text is not the reply.
     *((f"{left}{DRAFT}{right}The answer is 36.", "36") for left, right in REASONING_TAGS),
     *((left + DRAFT, None) for left, _ in REASONING_TAGS),
     *((f"Lisbon{token}", "Lisbon") for token in END_TOKENS),
@@ -106,7 +106,7 @@ COMPLETIONS = [
     ("**Answer: C**, since \\boxed{v^2=2gh}.", "C"),
     ("The answer is 24. Q: And then? A: The answer is 2", "24"),
     ("The answer is 24.\nuser\nAnd then?\nassistant\nThe answer is 2", "24"),
-    # An answer in parts.
+    # The answer is in parts.
     (r"\boxed{3}/\boxed{4}", "3/4"),
     ("<answer>2</answer> and <answer>9</answer>", "2, 9"),
     ("<answer>2</answer> No, wait. <answer>9</answer>", "9"),
@@ -123,7 +123,7 @@ COMPLETIONS = [
     ("The answer is **1.5** million.", "1.5 million"),
     ("The roots are **2** and **9**.", "2, 9"),
     ("Answer:\n- A\n- C", "A, C"),
-    # Chinese, Japanese and Korean.
+    # The reply is in Chinese, Japanese or Korean.
     *(
         (text, "B")
         for text in (

@@ -36,7 +36,7 @@ def test_a_certain_numeral_is_a_number_under_any_kind(kind):
 
 
 def in_chinese(n, digits, wan, yi):
-    """Written from the rule for reading numbers aloud, with no code in common with the reader."""
+    """Spell a number by the rule for reading it aloud, sharing no code with the reader."""
     for size, name in ((10**8, yi), (10**4, wan), (1000, "千"), (100, "百"), (10, "十")):
         if n >= size:
             head, rest = divmod(n, size)

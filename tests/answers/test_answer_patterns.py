@@ -20,11 +20,11 @@ LOOKING = [
 
 @pytest.mark.parametrize("pattern", LINEAR + LOOKING)
 def test_a_pattern_means_what_it_does_to_python(pattern):
-    ours, theirs, rng = compiled(pattern, "-"), re.compile(pattern), random.Random(0)
+    timed, standard, rng = compiled(pattern, "-"), re.compile(pattern), random.Random(0)
     pieces = [*"aA1٣é答 \n.,-:'\u3000", "RESULT: ", "answer is "]
     texts = ["".join(rng.choices(pieces, k=rng.randint(0, 8))) for _ in range(600)]
-    found = [captured(ours, text) for text in texts]
-    assert found == [captured(theirs, text) for text in texts]
+    found = [captured(timed, text) for text in texts]
+    assert found == [captured(standard, text) for text in texts]
 
 
 def test_a_pattern_sees_the_whole_reply_with_unicode_boundaries():

@@ -50,7 +50,7 @@ def extracted(texts):
 
 
 def readings():
-    """By kind: each case in the clear, and a digest of many jumbles."""
+    """Return, by kind, the reading of each case and one digest of many jumbles."""
     texts = [text for text, _ in COMPLETIONS]
     found = {"extraction": dict(zip(map(ascii, texts), map(ascii, extracted(texts)), strict=True))}
     found["extraction"]["jumbles"] = digest(extracted(jumbles(PIECES + MARKS * 2, 3000)))

@@ -1,4 +1,4 @@
-"""Finding an object in a reply, and reading it by field."""
+"""Test finding an object in a reply, and reading it by field."""
 
 import json
 import random

@@ -7,7 +7,7 @@ import pytest
 from spelled import spelled
 from tactgate.answers import kinds
 from tactgate.answers.reader import Reader
-from tactgate.answers.reading import REPLY, itself
+from tactgate.answers.reading import REPLY, canonical
 from tactgate.fitting.answers.kind_selection import choose_reader
 from tactgate.tables.grades import grade
 from tactgate.tables.lexicon import Lexicon
@@ -36,7 +36,7 @@ def chosen(make, kind="auto"):
 
 
 def in_pool(make, kind="auto"):
-    """The share of all items that have a sample graded right, under the chosen reader."""
+    """Return the share of all items that have a sample graded right, under the chosen reader."""
     items, gold_item, rows = spelled(*study(make))
     lexicon = Lexicon(choose_reader(items, gold_item, rows, Reader(kind))[0])
     grades = grade(lexicon.match(items)[0], gold_item, rows, lexicon).table
@@ -143,6 +143,6 @@ def test_the_witness_names_what_another_reader_reads_differently(monkeypatch):
     assert len(reader.witness) <= 500
     assert reader.misread() == []
     plain = kinds.kind_named("plain")
-    changed = plain._replace(read=lambda s: itself("5") if s == "€5" else plain.read(s))
+    changed = plain._replace(read=lambda s: canonical("5") if s == "€5" else plain.read(s))
     monkeypatch.setitem(kinds._KINDS, "plain", changed)
     assert msgspec.structs.replace(reader).misread() == ["€5"]

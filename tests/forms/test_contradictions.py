@@ -1,4 +1,4 @@
-"""Sentences that differ in a negation or a number, and sentences that deny or hedge their gold."""
+"""Test sentences that differ in a negation or a number, or that deny or hedge their gold."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Closed sets: which label a reply gives, and sets of labels."""
+"""Test which label of a closed set a reply gives, and sets of labels."""
 
 import json
 import re
@@ -98,7 +98,7 @@ def test_dev_shows_which_frame_holds_the_answer(truth, styles, column):
 
 
 def _bare_like(style):
-    """It draws the same random numbers as the style does."""
+    """Return a bare style that draws the same random numbers as `style` does."""
     return (lambda answer: str(answer)) if callable(style) else "{}|{other}"
 
 

@@ -1,10 +1,10 @@
-"""The `choice` kind: an option letter, or a set of them."""
+"""Read the `choice` kind, whose answer is an option letter or a set of them."""
 
 import re
 
 from tactgate.answers.extraction.decoration import undecorated
 from tactgate.answers.extraction.statements import statements
-from tactgate.answers.reading import Reading, itself
+from tactgate.answers.reading import Reading, canonical
 from tactgate.answers.text.normalisation import tidy, unwrap
 
 _MARKUP = re.compile(r"\\[a-zA-Z]+|[*_`${}\"\\]")
@@ -15,7 +15,7 @@ _AND = rf"(?:,? {_AND_WORDS} |,? ?(?:[,;&和与與及跟と와과]|\+(?= ?[A-J])
 _LETTER = r"[(\[']{0,2} ?[A-Za-z] ?[)\]']{0,2}"
 _CAPITAL = r"[(\[]?[A-J](?![A-Za-z0-9'])[)\]]?"
 _ALONE = re.compile(rf"{_NOUN}?({_LETTER}(?:{_AND}{_LETTER})*|[A-J](?: ?[A-J])+)[.:]?")
-# Capitals that open a phrase, as long as it goes on to deny none of them.
+# Several capitals may open a phrase, as long as it goes on to deny none of them.
 _SEVERAL = re.compile(
     rf"(?:(?i:both) )?{_NOUN}?({_CAPITAL}(?:{_AND}{_CAPITAL})+)"
     r"(?= are (?:all |both )?(?:correct|true|right)|[.:](?: |$)|(?: only)?$"
@@ -50,7 +50,7 @@ def read_choice(spelling: str) -> Reading | None:
     elif named := list(_NAMED.finditer(text)):
         text = text[named[-1].end() :]
     letters = _letters(text)
-    return itself(", ".join(sorted(letters))) if letters else None
+    return canonical(", ".join(sorted(letters))) if letters else None
 
 
 def _letters(text: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""The `date` kind: a day, however it is written. Month names come from Babel's CLDR data."""
+"""Read the `date` kind: a day, however it is written. Month names come from Babel's CLDR data."""
 
 import datetime
 import re
@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from tactgate.answers.reading import Reading
 from tactgate.answers.text.normalisation import fold, tidy, unwrap
 
-# A month's name is looked up in each of these in turn.
+# A month's name is looked up in each group of languages in turn.
 _LANGUAGES = (
     "en en_GB",
     "de de_AT fr es pt it nl sv da nb fi pl cs ro hu tr ru uk el id ms ca ar he hi",
@@ -26,7 +26,7 @@ _LAYOUTS = (
 _DATES = [re.compile(rf"(?<![0-9/.-]){layout}(?![0-9]|[-/.][0-9])") for layout in _LAYOUTS]
 _HAS_YEAR = re.compile("[12][0-9]{3}").search
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?(?:Z|\+00:00)?")
-# Beside a date, these make the answer another day, a time or a span of days.
+# Beside a date, these words make the answer another day, a time or a span of days.
 _QUALIFIER = re.compile(r"[0-9]|\b(?:not|or|before|after|until|since|between)\b|n't", re.IGNORECASE)
 # A worked solution names several days, and concludes with its answer.
 _CONCLUSION = re.compile(
@@ -55,10 +55,7 @@ def _month(name: str) -> int:
 
 
 def date_spans(text: str, closing: bool = False) -> list[re.Match[str]]:
-    """Find what is laid out as a date.
-
-    With `closing`, only dates that end a clause count, and whose month is known.
-    """
+    """Find the dates in a text; if `closing`, only those with a known month that end a clause."""
     if not _HAS_YEAR(text):
         return []
     spans = [found for layout in _DATES for found in layout.finditer(text)]
@@ -79,7 +76,7 @@ def _day(found: re.Match[str], day_first: bool | None) -> str | None:
         if max(day, month) > 12 or day == month:
             month, day = sorted((day, month))
         elif day_first is None or (parts["mark"] == "." and not day_first):
-            return None  # Those who put the month first do not write dots.
+            return None  # Month-first dates are not written with dots.
         elif not day_first:
             day, month = month, day
     try:

@@ -1,4 +1,4 @@
-"""The kinds `label` and `labels`: find which of dev's labels a reply gives."""
+"""Read the kinds `label` and `labels`, by finding which of dev's labels a reply gives."""
 
 import json
 import re
@@ -16,12 +16,9 @@ from tactgate.answers.text.normalisation import fold
 from tactgate.answers.text.words import phrase
 
 # These frames take a label from running text, so they count only where dev shows them right.
-LOOSE = FIRST_WORDS, ONLY_NAMED, LAST_NAMED = (
-    "the first words",
-    "the only label named",
-    "the last label named",
-)
-NAMED_IN = "a label named after "  # before a key, for `Winner: Assistant B`
+FIRST_WORDS, LAST_NAMED = "the first words", "the last label named"
+LOOSE = (FIRST_WORDS, "the only label named", LAST_NAMED)
+NAMED_IN = "a label named after "  # a key's prefix, for `Winner: Assistant B`
 MAX_LABEL_CHARS = 100
 
 _SEPARATOR = re.compile(r"(?<=[^\W_])[-_ ]+(?=[^\W_])")
@@ -64,7 +61,7 @@ def set_reading(labels: list[Reading]) -> Reading:
 
 
 class LabelSet:
-    """Dev's labels. `spellings` maps each `label_key` that means a label to gold's spelling."""
+    """A label set finds dev's labels in text. `spellings` maps a `label_key` to gold's spelling."""
 
     def __init__(self, spellings: Mapping[str, str], conventions: Conventions) -> None:
         self._labels = {
@@ -80,7 +77,6 @@ class LabelSet:
         return set(self._labels.values())
 
     def exactly(self, text: str) -> Reading | None:
-        """Return the label that the whole text is."""
         if len(text) > MAX_LABEL_CHARS:
             return None
         key = label_key(text)
@@ -89,7 +85,7 @@ class LabelSet:
         return self._labels.get(key)
 
     def opening(self, text: str) -> Reading | None:
-        """Return the label that the first clause is, unless a clause near it is another label."""
+        """Return the label in the first clause, unless a clause near it is another label."""
         if label := self.exactly(text):
             return label
         clauses = _CLAUSE_END.split(text.lstrip()[: 3 * MAX_LABEL_CHARS], 3)
@@ -115,12 +111,8 @@ class LabelSet:
         return self.opening(value)
 
     def by_default(self, frames: Mapping[str, str]) -> Reading | None:
-        """Return the label of a reply in which dev's own frames are absent. None if in doubt."""
-        placed = {
-            name: frames[name]
-            for name in frames
-            if name not in (MARKED, OPENING) and not is_loose(name)
-        }
+        """Return the label of a reply that has none of dev's frames, or None if in doubt."""
+        placed = {name: text for name, text in frames.items() if not is_implicit(name)}
         for read in (self.exactly, self.opening):
             found = {name: label for name, value in placed.items() if (label := read(value))}
             if (last := next(reversed(found), None)) in (BRACKETS, BOX):
@@ -131,7 +123,7 @@ class LabelSet:
         return stated.pop() if len(stated) == 1 else None
 
     def or_unknown(self, text: str) -> Reading | None:
-        """Return the label that a text is. Any other short text is a label that dev never had."""
+        """Return the label that equals a text, taking other short text as a label new to dev."""
         if label := self.exactly(text):
             return label
         key = label_key(text) if len(text) <= MAX_LABEL_CHARS else ""
@@ -149,7 +141,7 @@ class LabelSet:
 
 
 def frames_of(marked: str, reply: str) -> dict[str, str]:
-    """Return the text in each frame of a reply, those that need no marks included."""
+    """Return the text in each frame of a reply, including the frames that need no marks."""
     found, whole = find_frames(reply), dict.fromkeys((OPENING, *LOOSE), reply)
     named = {NAMED_IN + key: text for key, text in found.items() if len(text) <= MAX_LABEL_CHARS}
     return found | ({MARKED: marked} if marked else {}) | named | whole
@@ -157,3 +149,7 @@ def frames_of(marked: str, reply: str) -> dict[str, str]:
 
 def is_loose(frame: str) -> bool:
     return frame in LOOSE or frame.startswith(NAMED_IN)
+
+
+def is_implicit(frame: str) -> bool:
+    return frame in (MARKED, OPENING) or is_loose(frame)

@@ -1,29 +1,29 @@
-"""The words and tokens that models write, as data. All are in lower case."""
+"""List the words and tokens that mark the parts of a completion, mostly as lower-case regexes."""
 
 from typing import NamedTuple
 
-# Tags round reasoning, whatever their brackets: <think>, [THINK], ◁think▷, <|begin_of_thought|>.
+# These tags enclose reasoning, in any brackets: <think>, [THINK], ◁think▷, <|begin_of_thought|>.
 REASONING = (
     "think|thinking|thought|thoughts|reason|reasoning|reflection|scratchpad|scratch_pad|analysis"
     "|rationale|cot|chain_of_thought|(?:inner_)?monologue|inner|思考|思考过程|思考過程|推理"
 )
-# Tokens of a chat template that lack the bars of <|im_end|>.
+# These chat template tokens lack the bars of <|im_end|>.
 PLAIN_TOKENS = (
     "/?s|[be]os|[be]os_token|eot|eod|eom|pad|end|endoftext|end_of_text|(?:start|end)_of_turn"
     r"|extra_id_[0-9]|/?inst|tool_calls?|\w+:[be]os|end final response"
 )
-# A token that says that the reply starts here.
+# These tokens mark the start of the reply.
 REPLY_STARTS = (
     "(?:begin|start)(?:_of)?_(?:solution|response)|begin final response|content|/inst|unused95"
 )
-# The same with no token, as when a server strips them: what opens reasoning, and what ends it.
+# Each pair opens and ends reasoning without tokens, as when a server has stripped them.
 REASONING_IN_WORDS = (
     (r"analysis(?=[^\sa-z:.,])", "assistantfinal"),
     ("Here is my thought process:", "Here is my response:"),
     (r"Thinking\.\.\.\n", "...done thinking."),
 )
 
-# What opens the next example of a few-shot prompt. A reply never quotes the first sort.
+# These words open the next example of a few-shot prompt. A reply never quotes a `NEXT_TURN`.
 NEXT_TURN = "q|user|human|用户|用戶|使用者"
 NEXT_QUESTION = (
     "question|problem|exercise|instruction|input|问|問|问题|問題|题目|題目|質問|질문|문제"
@@ -32,9 +32,9 @@ NEXT_QUESTION = (
 
 
 class Marker(NamedTuple):
-    """A noun for the answer, and what may stand between it and the answer."""
+    """A marker is a noun for the answer, with the words that may lead from it to the answer."""
 
-    cues: str  # it is looked for only in a text that has one of these
+    cues: str  # space-separated strings; only a text with one of them is searched
     noun: str
     adjectives: str
     verbs: str
@@ -73,32 +73,32 @@ MARKERS = (
     Marker("antwort", "antwort", "", r" (?:ist|lautet)\b"),
     Marker("ответ", "ответ", "", r" это\b"),
 )
-# Just before a marker: the answer that follows is the last word, or is not the model's own.
+# Just before a marker, these words say that the answer is final, or is not the model's own.
 FINAL = r"(?:final|最[终終后後]的?|最終的な|최종) ?$"
 DISOWNED = (
     r"(?:\b(?:wrong|incorrect|tempting|naive|previous|earlier|initial|original|student's) "
     r"|\bin(?=$)|错误的?|錯誤的?|誤った|間違った|不|틀린 ?|\b(?:if|whether|suppose) the )$"
 )
-# After a marker: a remark on the answer, and no answer.
+# After a marker, these words remark on the answer instead of giving it.
 REMARK = (
     r"(?:correct|right|helpful|reasonable|consistent|wrong|incorrect|verified|confirmed|based on"
     r"|unique|valid|as follows|(?:given|shown|rounded|expressed) (?:in|to|as|above|below)"
     r"|the same)\b"
     r"|正[确確]的|[对對]的|合理的|唯一的|[错錯][误誤]?的"
 )
-# Soon after an answer: the model takes it back.
+# Soon after an answer, these words take it back.
 RETRACTION = (
     r"\b(?:wait[,.!]* no|no[,.!]* wait|scratch that)[,.!]"
     r"|\b(?:wait|oops|sorry|no)\b[,.!]* (?:that|this|[0-9.]+|[a-j])(?:['’]s| is| was)"
     r" (?:wrong|incorrect|not right)|[。？，！]不[对對][，。！]|我算[错錯]了"
 )
-# A closing sentence that names the right option first.
+# A closing sentence may name the right option first, as in "B is correct".
 VERDICT = (
     r"(?<![A-Za-z0-9])([A-J])[)）*]{0,3}"
     r"(?: is (?:the (?:correct|right|best) (?:answer|option|choice)|the answer|correct)"
     r"|(?:[选選][项項])?[是为為]?正[确確](?:的|答案)?|が正解(?:です)?)"
 )
-# What ends the answer within its line.
+# A reason or an aside ends the answer within its line.
 REASON = (
     r",? \(?(?:because|since)\b|, (?:which|as(?! well)|so|but|not|i\.e\.)(?!\w)| (?:and|but) not\b"
     r"|[，,、（(\s]*(?:因[为為]|由[于於]|理由|原因是|解析|なぜなら|왜냐하면)"
@@ -152,7 +152,7 @@ ERROR_PHRASES = (
     "|une erreur (?:est|s['’]est)|se (?:ha )?produ[a-z]+ un error|произошла ошибка"
 )
 
-# The words of denials and guesses, as `words.words` gives them: one character at a time in Chinese,
+# Denials and guesses are written as `words.words` splits them: one character at a time in Chinese,
 # Japanese and Korean. A negation stands before what it denies, or after it.
 NEGATION = (
     "not|never|neither|nor|cannot|no longer|(?:is|are|was|were|do|does|did|has|have|had|ca|could"
@@ -173,7 +173,7 @@ DENIAL_AFTER = (
 OR = "or|oder|ou|oppure|или|或|或 者|[还還] 是|ま た は|또 는"
 HEDGE = "maybe|perhaps|possibly|could|might|vielleicht|quizás|peut être|可 能|也 [许許]"
 LINKS = "an?|the|in|at|on|by|of|to|it|be|is|was|else"
-# Words that open or carry a sentence, and so show that a short reply is no bare answer.
+# These words open or carry a sentence, and so show that a short reply is no bare answer.
 PROSE = (
     r"\b(?:we|you|let|is|are|was|were|then|so|thus|therefore|hmm|answer|step|need)\b"
     r"|^(?:i|first|to|okay|sure|error)[ ,:'!]|\b(?:and|or|of|the|to|with)$"
@@ -184,7 +184,7 @@ PROSE = (
     r"|..[はがを]..|[一-鿿ァ-ヶー0-9a-z][はがを].|ます|ません|まず|ください|니다|먼저| .*[다요까]$"
     r"|[가-힣][은는을를] .+ "
 )
-# The two answers to a closed question. The first two of each are always one answer.
+# These words answer a yes-or-no question. The first two of each tuple are always one answer.
 YES = (
     "yes",
     "true",

@@ -1,4 +1,4 @@
-"""How a policy reads answers: a frozen part, shared by the workflow, `apply` and the library."""
+"""Read answers as a policy has frozen them, in the workflow, `apply` and the library alike."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from tactgate.answers.extraction.failures import failure
 from tactgate.answers.extraction.final_answer import decoded, extract_spelling
-from tactgate.answers.extraction.frames import MARKED, OPENING, find_frames
+from tactgate.answers.extraction.frames import MARKED, find_frames
 from tactgate.answers.extraction.stated_confidence import extract_confidence
 from tactgate.answers.extraction.statements import first_clause
 from tactgate.answers.kinds import LABEL_KINDS, kind_named
-from tactgate.answers.labels import LabelSet, frames_of, is_loose
+from tactgate.answers.labels import LabelSet, frames_of, is_implicit
 from tactgate.answers.numbers.conventions import Conventions
 from tactgate.answers.numbers.units import outvoted_units, unit_of, with_unit
 from tactgate.answers.reading import MAX_ANSWER_CHARS, REPLY, Reading
@@ -26,19 +26,19 @@ _MAX_CACHED_CHARS = 200
 
 
 class Reader(Struct, frozen=True):
-    """With `kind` auto it holds the settings as asked, and `choose_reader` makes it concrete."""
+    """A reader holds the settings for reading answers; `choose_reader` resolves `kind` auto."""
 
     kind: str
     pattern: str | None = None
     stated_confidence: bool | str = False
-    stated_channel: str | None = None  # where a stated confidence goes
+    stated_channel: str | None = None  # the channel that holds a stated confidence
     version: int = VERSION
     witness: dict[str, str | None] = {}  # some of dev's spellings, and the key of each
     real_answers: tuple[str, ...] = ()  # failure markers that dev's gold has as answers
     gold_lists: bool = False  # whether gold such as [18, 20] lists accepted answers
     fields: dict[str, str] = {}  # for `json`: the kind of each field, by its path
-    null_fields: tuple[str, ...] = ()  # those in which null differs from missing
-    units: dict[str, str] = {}  # by path, the unit that a number field leaves unsaid
+    null_fields: tuple[str, ...] = ()  # the fields in which null differs from missing
+    units: dict[str, str] = {}  # the implied unit of each number field, by its path
     whole_objects: bool = False  # whether an object in a text stays whole, even with an `answer`
     labels: dict[str, str] = {}  # for `label` and `labels`: gold's spelling of each known key
     frames: tuple[str, ...] = ()  # where dev's replies put the answer, the most reliable first
@@ -60,16 +60,15 @@ class Reader(Struct, frozen=True):
 
     @cached_property
     def for_gold(self) -> "Reader":
-        """Gold has conventions of its own, and is never a reply with frames."""
+        """Return the reader for gold, which has its own conventions and no frames."""
         return replace(self, conventions=self.gold_conventions, frames=(), other_frames=True)
 
     @property
     def is_literal(self) -> bool:
-        """Whether a spelling reads just as its kind alone would read it."""
+        """Tell whether the kind alone decides a reading, with no frames or conventions."""
         return not self.frames and self.conventions == Conventions()
 
     def read(self, spelling: str) -> Reading | None:
-        """Read one spelling. It is None where the spelling holds no answer."""
         return (self._cached if len(spelling) <= _MAX_CACHED_CHARS else self._read)(spelling)
 
     def read_item(self, spellings: Sequence[str | None]) -> list[Reading | None]:
@@ -91,7 +90,7 @@ class Reader(Struct, frozen=True):
         return unit_of(self.locate(spelling))
 
     def locate(self, spelling: str) -> str:
-        """Return the answer within a spelling. A reply that marks none stays behind `REPLY`."""
+        """Return the answer in a spelling, or `REPLY` and the whole reply if it marks none."""
         marked, reply = self.split(spelling)
         found = find_frames(reply or marked) | {MARKED: marked} if self.frames else {}
         for frame in self.frames:
@@ -108,10 +107,6 @@ class Reader(Struct, frozen=True):
             marked, _, reply = ((self.encoded and extract_spelling(inner)) or "").partition(REPLY)
         return marked, reply
 
-    @property
-    def _reads_replies(self) -> bool:
-        return kind_named(self.kind).reads_replies
-
     @cached_property
     def _cached(self) -> Callable[[str], Reading | None]:
         return lru_cache(maxsize=32_768)(self._read)
@@ -126,7 +121,7 @@ class Reader(Struct, frozen=True):
         text = self.locate(spelling)
         if text.startswith(REPLY):
             long = self.kind == "sentence" and len(text) > MAX_SENTENCE_CHARS
-            if long or not self._reads_replies:
+            if long or not kind_named(self.kind).reads_replies:
                 return None
             text = text.removeprefix(REPLY)
         if (marker := failure(text)) is None:
@@ -134,9 +129,8 @@ class Reader(Struct, frozen=True):
             return with_citations(reading) if reading and self.citations else reading
         if marker not in self.real_answers:
             return None
-        return self.conventions.read(
-            text, "plain" if self.kind in ("number", "choice") else self.kind
-        )
+        kind = "plain" if self.kind in ("number", "choice") else self.kind
+        return self.conventions.read(text, kind)
 
     def _read_labels(self, spelling: str) -> Reading | None:
         labels, several = self.label_set, self.kind == "labels"
@@ -148,11 +142,10 @@ class Reader(Struct, frozen=True):
             return labels.several(text) if labels.exactly(text) or not self._fails(text) else None
         frames, failed = frames_of(marked, reply or marked), self._fails(reply or marked)
         for frame in self.frames:
-            unmarked = frame in (MARKED, OPENING) or is_loose(frame)
-            if frame in frames and not (unmarked and failed):
+            if frame in frames and not (failed and is_implicit(frame)):
                 if label := labels.in_frame(frame, frames[frame]):
                     return label
-                if not unmarked:
+                if not is_implicit(frame):
                     return labels.or_unknown(first_clause(frames[frame]))
         if not reply and (label := labels.exactly(marked)):
             return label
@@ -166,13 +159,14 @@ class Reader(Struct, frozen=True):
     def read_texts(
         self, texts: Sequence[str | None]
     ) -> tuple[list[str | None], list[float | None] | None]:
-        """Return each text's spelling, for `read`, and its stated confidence if that is asked."""
+        """Return each text's spelling, for `read`, and its stated confidence if enabled."""
         stated = self.stated_confidence if isinstance(self.stated_confidence, str) else None
         answers = [
             extract_spelling(text, self.pattern, stated, self.whole_objects) if text else None
             for text in texts
         ]
-        if not (self.kind == "auto" or self.frames or self.encoded or self._reads_replies):
+        keeps_replies = self.kind == "auto" or self.frames or self.encoded
+        if not (keeps_replies or kind_named(self.kind).reads_replies):
             answers = [(text and text.partition(REPLY)[0]) or None for text in answers]
         if not self.stated_confidence:
             return answers, None

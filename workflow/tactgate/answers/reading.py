@@ -1,4 +1,4 @@
-"""What one spelling of an answer comes to, and when that is right."""
+"""Define the reading of an answer's spelling, and when a reading matches gold."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,16 @@ REPLY = "\x02"
 
 
 class Reading(NamedTuple):
-    """Two samples are one answer exactly when their keys are equal.
+    """A reading is an answer in canonical form. Samples are one answer exactly if keys are equal.
 
-    `shown` is the spelling to ship; different keys never share one. `loose` is the key without
-    its unit, and serves only against gold.
+    Args:
+        key: The canonical form that votes are counted by.
+        shown: The spelling to ship. Different keys never share one.
+        loose: The key without its unit, which is only compared with gold.
+
+    Example:
+        >>> Reading(key="5 €", shown="€5.00", loose="5").shown
+        '€5.00'
     """
 
     key: str
@@ -20,11 +26,22 @@ class Reading(NamedTuple):
     loose: str
 
 
-def itself(text: str) -> Reading:
-    """The reading of a spelling that is already canonical."""
+def canonical(text: str) -> Reading:
     return Reading(text, text, text)
 
 
 def matches(answer: Reading, gold: Reading) -> bool:
-    """Whether an answer is right. One side may leave out the unit; two units must agree."""
+    """Tell whether an answer is right.
+
+    Args:
+        answer: The reading of a sample.
+        gold: The reading of an accepted answer.
+
+    Returns:
+        True if they agree. One side may leave out the unit, but two units must be the same.
+
+    Example:
+        >>> matches(Reading("5 €", "€5", "5"), Reading("5", "5", "5"))
+        True
+    """
     return answer.key == gold.key or answer.key == gold.loose or answer.loose == gold.key

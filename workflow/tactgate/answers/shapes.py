@@ -1,4 +1,4 @@
-"""Quick tests of what a spelling looks like, for choosing a kind. None parses a formula."""
+"""Test quickly what a spelling looks like, for choosing a kind. No test parses a formula."""
 
 import re
 
@@ -10,7 +10,7 @@ from tactgate.answers.text.normalisation import fold, tidy, unwrap
 from tactgate.answers.text.phrases import read_plain
 
 _MAX_CHARS = 300
-# For RE2: an answer that has members, in brackets or with commas between them.
+# This RE2 pattern matches an answer that has members, in brackets or with commas between them.
 SEVERAL = (
     r"^[\s$]*(?:\\left)?[\[({]|^[^a-z]*(?:, |[^0-9],|,[0-9]{1,2}(?:[^0-9]|$)|,[0-9]{4})[^a-z]*$"
 )
@@ -43,18 +43,18 @@ def is_math(spelling: str) -> bool:
 
 
 def is_beyond_numbers(spelling: str) -> bool:
-    """Whether it has a root, a constant or a variable, which `number` would pass over."""
+    """Tell whether a spelling has a root, constant or variable, which `number` would ignore."""
     return bool(_BEYOND_NUMBERS.search(_short(spelling)))
 
 
 def is_formula(spelling: str) -> bool:
-    """Whether it could answer a problem in mathematics: no prose, and no date."""
+    """Tell whether a spelling could answer a mathematics problem: it is not prose or a date."""
     text = _short(spelling)
     return len(_WORD.findall(text)) <= 2 and not re.search(r"[0-9][-/][0-9]+[-/][0-9]{2}", text)
 
 
 def is_number(spelling: str) -> bool:
-    """Whether it is one number and nothing else, not even a unit."""
+    """Tell whether a spelling is one number and nothing else, not even a unit."""
     if _WHOLE.fullmatch(spelling):
         return True
     reading = read_plain(spelling[:_MAX_CHARS])
@@ -73,35 +73,35 @@ def names_option(spelling: str) -> bool:
 
 
 def is_option(spelling: str) -> bool:
-    """Whether it opens with an option's letter, as gold would."""
+    """Tell whether a spelling opens with an option's letter, as gold would."""
     return bool(_OPTION.match(_short(spelling))) and names_option(spelling)
 
 
 def is_words(spelling: str) -> bool:
-    """Whether it is words, with no punctuation but that of prose."""
+    """Tell whether a spelling is words, with no punctuation but that of prose."""
     return bool(_WORDS.fullmatch(_short(spelling)))
 
 
-def unit(spelling: str) -> str:
+def unit_or_word(spelling: str) -> str:
     """Return the unit beside the last number, or else the word that follows it."""
     figures = _LAST_FIGURES.search(fold(_short(spelling)))
     word = _UNIT.match(figures[2]) if figures else None
-    return measure(spelling) or (word[1].replace(" ", "").removesuffix("s") if word else "")
+    return known_unit(spelling) or (word[1].replace(" ", "").removesuffix("s") if word else "")
 
 
-def measure(spelling: str) -> str:
+def known_unit(spelling: str) -> str:
     """Return the well-known unit beside the last number. A dollar sign also fences LaTeX."""
     return unit_of(_short(spelling).replace("$", ""))
 
 
-def ignored(spelling: str, kind: str) -> str | None:
-    """What the kind ignores in a spelling that might matter. None if there is nothing."""
+def ignored_part(spelling: str, kind: str) -> str | None:
+    """Return the part of a spelling that the kind ignores but that might matter, or None."""
     if kind != "text" and _WHOLE.fullmatch(spelling):
         return None
     text = fold(_short(spelling))
     if kind == "text":
         return text.strip("\"'.。")
-    if kind == "math":  # The terms of 6/8, the order of 2, 1, the name in y = 5.
+    if kind == "math":  # It ignores the terms of 6/8, the order of 2, 1 and the y of y = 5.
         found = re.fullmatch(
             r"[0-9]+/[0-9]+|[-0-9. ]+(?:,[-0-9. ]+)+|[a-z] ?=(?=[-0-9. ]+$).*", text
         )
@@ -109,5 +109,5 @@ def ignored(spelling: str, kind: str) -> str | None:
     if kind == "number" and (numeral(text) is None or currency(text)):
         figures = _LAST_FIGURES.search(text)
         compound = figures[1] if figures and numeral(figures[1]) is None else ""
-        return compound + unit(text) or None
+        return compound + unit_or_word(text) or None
     return None

@@ -1,4 +1,4 @@
-r"""The answer in `\boxed{}`, or in a closing run of boxes that each hold a part of it."""
+r"""Find the answer in `\boxed{}`, or in a closing run of boxes that each hold a part of it."""
 
 import re
 from typing import NamedTuple
@@ -26,13 +26,13 @@ _MINUS = re.compile(r"(?:[負负]|零下|マイナス|마이너스)(?:\\\(|[$* ]
 MAX_PARTS, _MAX_GAP = 32, 80
 
 
-class Found(NamedTuple):
+class FoundAnswer(NamedTuple):
     answer: str
-    end: int  # where in the reply
+    end: int  # the offset in the reply at which the answer ends
 
 
-def boxed(text: str) -> Found | None:
-    r"""`$\boxed{2}$ and $\boxed{9}$` gives `2, 9`. Empty or open boxes are skipped."""
+def boxed(text: str) -> FoundAnswer | None:
+    r"""Return the boxed answer: `2, 9` for `\boxed{2} and \boxed{9}`. Skip empty or open boxes."""
     opened = list(_BOX.finditer(text))[-MAX_PARTS:]
     if not opened:
         return None
@@ -49,34 +49,34 @@ def boxed(text: str) -> Found | None:
     return closing_run(text, boxes)
 
 
-def closing_run(text: str, boxes: list[tuple[int, str, int]]) -> Found | None:
-    """The last of these (start, contents, end), with those before it that are parts of it."""
+def closing_run(text: str, boxes: list[tuple[int, str, int]]) -> FoundAnswer | None:
+    """Join the last box to those before it that share its answer. Each is (start, text, end)."""
     if not (boxes := [box for box in boxes if box[1]]):
         return None
     run = [boxes.pop()]
     while boxes and _joins(text, boxes[-1][2], run[0][0]):
         run.insert(0, boxes.pop())
     if len(run) == 1:
-        return _in_full(text, *run[0])
+        return _with_outer_sign_and_scale(text, *run[0])
     if (sign := text[run[0][2] : run[1][0]].strip("$ ")) in ("/", ":"):
-        return Found(sign.join(inside for _, inside, _ in run), run[-1][2])
+        return FoundAnswer(sign.join(inside for _, inside, _ in run), run[-1][2])
     names = [_NAME.search(_LAYOUT.sub(" ", text[max(at - 12, 0) : at]).rstrip()) for at, *_ in run]
     parts = [inside for _, inside, _ in run]
     if len({name[1][0] for name in names if name}) > 1:
         parts = [
             f"{name[1]} = {part}" if name else part for name, part in zip(names, parts, strict=True)
         ]
-    return Found(", ".join(dict.fromkeys(parts)), run[-1][2])
+    return FoundAnswer(", ".join(dict.fromkeys(parts)), run[-1][2])
 
 
-def _in_full(text: str, start: int, inside: str, end: int) -> Found:
-    """Figures with the sign or scale that was left outside their box."""
+def _with_outer_sign_and_scale(text: str, start: int, inside: str, end: int) -> FoundAnswer:
     if not inside.replace(",", "").replace(".", "").removeprefix("-").isdecimal():
-        return Found(inside, end)
+        return FoundAnswer(inside, end)
     if _MINUS.search(text, max(start - 12, 0), start) and inside[0] != "-":
         inside = "-" + inside
-    scale = _SCALE.match(text, end)
-    return Found(f"{inside} {scale['scale']}", scale.end()) if scale else Found(inside, end)
+    if scale := _SCALE.match(text, end):
+        inside, end = f"{inside} {scale['scale']}", scale.end()
+    return FoundAnswer(inside, end)
 
 
 def _joins(text: str, start: int, end: int) -> bool:

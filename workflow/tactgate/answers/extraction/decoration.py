@@ -1,11 +1,11 @@
-"""Take the markup, emoji and punctuation from round a final answer."""
+"""Remove the markup, emoji and punctuation around a final answer."""
 
 import re
 
 from tactgate.answers import markers
 from tactgate.answers.text.normalisation import unwrap
 
-# Not the chess pieces, suits and accidentals of U+2654 to U+266F, which are parts of answers.
+# The chess pieces, suits and accidentals of U+2654 to U+266F are parts of answers, and not emoji.
 _EMOJI = (
     "\U0001f000-\U0001faff\u2600-\u2653\u2670-\u27bf\u2b00-\u2bff\u23e9-\u23ff\u25a0-\u25b2"
     "\u25b6\u200d\u20e3\ufe0f\ufffd"
@@ -27,12 +27,12 @@ _MAX_LAYERS = 8
 
 
 def undecorated(answer: str) -> str:
-    """`✅ **"Paris"**!` is Paris. An answer that is nothing but an emoji stays."""
+    """Reduce `✅ **"Paris"**!` to `Paris`. An answer that is nothing but an emoji stays."""
     if (word := answer.removesuffix(".")).isascii() and word.isalnum():
         return word
     text = _HTML.sub("", answer).strip()
     for _ in range(_MAX_LAYERS):
-        inner = _peeled(text)
+        inner = _strip_layer(text)
         if inner == text or not inner:
             break
         # Nothing within code or mathematics is decoration.
@@ -42,7 +42,7 @@ def undecorated(answer: str) -> str:
     return text
 
 
-def _peeled(text: str) -> str:
+def _strip_layer(text: str) -> str:
     if (inner := unwrap(text)) != text:
         return inner
     for left, right in _FENCES if text[:1] in _PAIRS else ():

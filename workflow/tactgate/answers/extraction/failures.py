@@ -42,7 +42,7 @@ _JARGON = re.compile(
 )
 _SET_PHRASE = re.compile(rf"\W*+(?:{markers.ERROR_PHRASES})")
 _OPENING_CHARS = 200
-# Arrow sifts spellings with this. It matches every failure, and what `unwrap` may find one in.
+# Arrow prefilters with this pattern, which matches every failure and whatever may wrap one.
 MAY_FAIL = (
     rf"(?s){_MARKER}|^\s|[\s>]$|^[\\$*`].*[}})\]$*`]$"
     rf"|(?i:^\W*(?:{markers.REFUSAL}|{markers.ERROR_PHRASES})|(?:^|[^a-z])(?:{markers.FAULT}))"
@@ -56,7 +56,7 @@ def is_refusal(text: str) -> bool:
 
 
 def _is_service_error(text: str) -> bool:
-    """An error message opens with nothing but jargon, which names a part and its fault."""
+    """Tell whether a text opens with a stock error phrase, or jargon naming a part and a fault."""
     opening = text[:_OPENING_CHARS].lower().replace("_", " ")
     jargon = _JARGON.match(opening)
     named = jargon and _SERVICE.search(jargon[0]) and _FAULT.search(jargon[0])
@@ -64,7 +64,7 @@ def _is_service_error(text: str) -> bool:
 
 
 def failure(spelling: str) -> str | None:
-    """Return the spelling without its case if it is no answer, and None if it may be one.
+    """Return a spelling, case-folded, if it marks a failure, and None if it may be an answer.
 
     >>> failure("[invalid]"), failure("Request timed out."), failure("Paris")
     ('[invalid]', 'request timed out.', None)

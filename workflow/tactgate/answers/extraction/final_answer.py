@@ -1,11 +1,11 @@
-"""The final answer of a completion or of a worked solution."""
+"""Find the final answer of a completion or of a worked solution."""
 
 import json
 import re
 from collections import deque
 
 from tactgate.answers import markers
-from tactgate.answers.extraction.boxed import MAX_PARTS, Found, boxed, closing_run
+from tactgate.answers.extraction.boxed import MAX_PARTS, FoundAnswer, boxed, closing_run
 from tactgate.answers.extraction.decoration import undecorated
 from tactgate.answers.extraction.failures import is_refusal
 from tactgate.answers.extraction.frames import IN_BRACKETS, find_frames
@@ -54,10 +54,19 @@ _STAND_IN, _LEAD = "Record0", (":", "：", "follows", "below", "JSON", "如下")
 def extract_answer(
     text: str, pattern: str | None = None, confidence_pattern: str | None = None
 ) -> str | None:
-    """The final answer of a completion, or None if it marks none.
+    """Find the final answer of a completion, leaving out any stated confidence.
 
-    With `pattern`, its last match. A stated confidence, in a usual form or matching
-    `confidence_pattern`, is left out.
+    Args:
+        text: The whole completion.
+        pattern: A regex whose last match, or that match's first group, is the answer.
+        confidence_pattern: A regex for a stated confidence that is not in a usual form.
+
+    Returns:
+        The answer as it was written, or None if the completion marks none.
+
+    Example:
+        >>> extract_answer("9 + 9 = 18, so the answer is 18. Confidence: 90%")
+        '18'
     """
     return (extract_spelling(text, pattern, confidence_pattern) or "").partition(REPLY)[0] or None
 
@@ -68,29 +77,29 @@ def extract_spelling(
     confidence_pattern: str | None = None,
     whole_objects: bool = False,
 ) -> str | None:
-    """Return the answer that a completion marks, and its reply behind `REPLY` if that may matter.
+    """Return the answer that a completion marks, then `REPLY` and the reply if that may matter.
 
-    It may matter where the reply marks no answer, or where another of its frames could hold one.
+    The reply may matter if it marks no answer, or if another of its frames could hold one.
     """
     if decoded(text) is not None and pattern is None:
         return _with_reply("", text.strip())
     text = reply(text)
     if pattern is not None:
         text = captured(compiled(pattern, "answers.pattern"), text)
-        return _without_confidence(text, confidence_pattern).strip() or None
+        return without_confidence(text, confidence_pattern).strip() or None
     field = None if whole_objects else _json_field(text)
     if not field and (record := _record(text, whole_objects)):
-        return _with_reply("", text if _has_rival(text.replace(record, ""), "") else record)
+        return _with_reply("", text if _has_alternative(text.replace(record, ""), "") else record)
     if whole_objects or field == "":
         return None
-    rest = _without_confidence(text if field is None else field, confidence_pattern)
+    rest = without_confidence(text if field is None else field, confidence_pattern)
     if field is not None:
         answer = box.answer if (box := boxed(rest)) else unwrap(rest)
     else:
         answer, text = _marked(rest) or _bold(rest) or _bare(rest) or _verdict(rest), rest
     if not answer or is_refusal(answer):
         return _with_reply("", answer or rest)
-    return _with_reply(answer, text) if _has_rival(text, answer) else answer
+    return _with_reply(answer, text) if _has_alternative(text, answer) else answer
 
 
 def decoded(text: str) -> str | None:
@@ -105,14 +114,14 @@ def decoded(text: str) -> str | None:
 
 
 def _with_reply(answer: str, text: str) -> str | None:
-    """A reply that would make the spelling too long loses its middle."""
+    """Join an answer and its reply, cutting the reply's middle if the result is too long."""
     text, half = text.strip().replace(REPLY, " "), (MAX_ANSWER_CHARS - len(answer)) // 2 - 2
     if len(answer) + len(text) >= MAX_ANSWER_CHARS:
         text = f"{text[:half]}\n{text[-half:]}" if half > 0 and not text.startswith("{") else ""
     return answer + REPLY + text if text else answer or None
 
 
-def _has_rival(text: str, answer: str) -> bool:
+def _has_alternative(text: str, answer: str) -> bool:
     """Tell whether a reply also opens or closes with something as short as a label."""
     if len(text) < len(answer) + 3:
         return False
@@ -125,7 +134,18 @@ def _has_rival(text: str, answer: str) -> bool:
 
 
 def extract_gold(spelling: str) -> str:
-    r"""The final answer of gold that ends in `#### N` or holds `\boxed{}`; other gold, whole."""
+    r"""Find the final answer of gold that is a worked solution.
+
+    Args:
+        spelling: The gold as it was written.
+
+    Returns:
+        The answer in a closing `#### N` or in `\boxed{}`. Any other gold is returned whole.
+
+    Example:
+        >>> extract_gold("9 + 9 = 18\n#### 18")
+        '18'
+    """
     if spelling.startswith("{") and (record := find_object(spelling)) and not record.start:
         return spelling
     found = last(_HASHES.finditer(spelling))
@@ -134,13 +154,8 @@ def extract_gold(spelling: str) -> str:
     return box.answer if (box := boxed(spelling)) else spelling
 
 
-def _without_confidence(text: str, pattern: str | None) -> str:
-    text = without_confidence(text)
-    return text if pattern is None else without_confidence(text, pattern)
-
-
 def _record(text: str, always: bool) -> str | None:
-    """A JSON object that may be the answer as a whole, unless the reply marks another."""
+    """Return the JSON object that may be the whole answer, unless the reply marks another."""
     if not _MAY_OPEN.search(text) or not (found := find_object(text)):
         return None
     before, after = text[: found.start].rstrip(), text[found.end :].lstrip()
@@ -152,24 +167,21 @@ def _record(text: str, always: bool) -> str | None:
 
 
 def _marked(text: str) -> str:
-    """The last box, tag or `####`, unless a statement after it plainly gives another answer."""
+    """Return the last box, tag or `####`, unless a later statement plainly gives another answer."""
     fences = [found for cue, find in _FENCES if cue in text and (found := find(text))]
     fenced = max(fences, key=lambda found: found.end) if fences else None
     stated = statements(text[fenced.end :] if fenced else text)
     if fenced and not stated and "=" in fenced.answer:  # It may justify an option chosen before.
-        stated = [s for s in statements(text)[:1] if s.labelled and _names_option(s.answer)]
+        stated = [s for s in statements(text)[:1] if s.labelled and _is_option(s.answer)]
     if not stated:
         return fenced.answer if fenced else ""
-    # A later "the answer is" may be part of an explanation.
-    final = stated[0] if not stated[-1].labelled or _is_value(stated[0].answer) else stated[-1]
+    final = stated[0]  # A later "the answer is" may only explain a labelled answer.
+    if stated[-1].labelled and not (_FIGURES.fullmatch(final.answer) or _is_option(final.answer)):
+        final = stated[-1]
     return final.answer if not fenced or _overrules(final, fenced.answer) else fenced.answer
 
 
-def _is_value(answer: str) -> bool:
-    return bool(_FIGURES.fullmatch(answer)) or _names_option(answer)
-
-
-def _names_option(answer: str) -> bool:
+def _is_option(answer: str) -> bool:
     return bool(re.match(r"\(?[A-J](?:[).:,]|$)", answer))
 
 
@@ -177,26 +189,26 @@ def _overrules(statement: Statement, fenced: str) -> bool:
     answer = statement.answer
     if re.search(rf"(?<![\w.-]){re.escape(unwrap(fenced)[:200])}(?!\w|\.[0-9])", answer):
         return False
-    if _names_option(answer):
+    if _is_option(answer):
         return True
-    if _names_option(unwrap(fenced)):  # What follows gives the option's value.
+    if _is_option(unwrap(fenced)):  # What follows gives the option's value.
         return False
     if _FIGURES.fullmatch(answer):  # A decimal after a formula is its rounded value.
         return "." not in answer or "=" in fenced or bool(_FIGURES.fullmatch(fenced))
     return statement.labelled and bool(_bare(answer))
 
 
-def _tagged(text: str) -> Found | None:
+def _tagged(text: str) -> FoundAnswer | None:
     tags = deque(_TAG.finditer(text), maxlen=MAX_PARTS)
-    return closing_run(text, [(tag.start(), _within(tag[2]), tag.end()) for tag in tags])
+    return closing_run(text, [(tag.start(), _tag_answer(tag[2]), tag.end()) for tag in tags])
 
 
-def _within(tag: str) -> str:
+def _tag_answer(tag: str) -> str:
     return ("" if "</" in tag else _marked(tag)) or undecorated(tag.strip()[: MAX_ANSWER_CHARS + 1])
 
 
 def _json_field(text: str) -> str | None:
-    """The answer in a JSON object that is or closes the reply; empty if it is one and has none."""
+    """Return the answer field of a closing JSON object, or "" if a lone object has none."""
     body, whole = text.strip(), True
     if body.endswith("```"):
         before, _, body = body[:-3].rpartition("```")
@@ -218,8 +230,8 @@ def _json_field(text: str) -> str | None:
     return ", ".join(str(member) for member in members if member is not None) or " "
 
 
-def _after_hashes(text: str) -> Found | None:
-    """`####` also starts a Markdown heading, which has text below it."""
+def _after_hashes(text: str) -> FoundAnswer | None:
+    """Find the answer after `####`, unless that starts a Markdown heading with text below it."""
     found = last(_HASHES.finditer(text))
     if not found or _HEADING.match(found[1]):
         return None
@@ -227,21 +239,21 @@ def _after_hashes(text: str) -> Found | None:
     if not (_FIGURES.fullmatch(line) or not text[found.end() :].strip()):
         return None
     answer = box.answer if (box := boxed(line)) else first_clause(line[: MAX_ANSWER_CHARS + 1])
-    return Found(answer, found.end()) if answer else None
+    return FoundAnswer(answer, found.end()) if answer else None
 
 
-def _in_brackets(text: str) -> Found | None:
-    """A judge closes its reply with `[[B]]`. Elsewhere such brackets may be a link."""
+def _in_brackets(text: str) -> FoundAnswer | None:
+    """Find a judge's closing `[[B]]`. Elsewhere in a reply, such brackets may be a link."""
     found = last(IN_BRACKETS.finditer(text))
     closes = found and "," not in found[1] and not text[found.end() :].strip(" \n.*\"'`")
-    return Found(found[1], found.end()) if found and closes else None
+    return FoundAnswer(found[1], found.end()) if found and closes else None
 
 
 _FENCES = (("[[", _in_brackets), ("box", boxed), ("</", _tagged), ("####", _after_hashes))
 
 
 def _verdict(text: str) -> str:
-    """The B of a closing "so option B is correct", if the reply names no other as right."""
+    """Return the B of a closing "so option B is correct", if the reply calls no other right."""
     closing = re.split(r"[.。\n]|[,，] ?(?:so|所以|因此|故)", text.rstrip(".。!* \n")[-200:])[-1]
     if not (found := _VERDICT.search(closing)) or found.end() < len(closing):
         return ""
@@ -252,7 +264,7 @@ def _verdict(text: str) -> str:
 
 
 def _bold(text: str) -> str:
-    """Bold words that close a sentence and the reply. A line all in bold is a heading."""
+    """Return the bold words that close the reply's last sentence. An all-bold line is a heading."""
     if "**" not in (line := text.rstrip().rpartition("\n")[2]):
         return ""
     *before, words, after = ["", *line.rsplit("**", 2 * MAX_PARTS)]

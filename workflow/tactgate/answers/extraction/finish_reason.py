@@ -1,8 +1,8 @@
-"""Whether a sample ended of its own accord, from the reason that its provider gives."""
+"""Tell from a provider's finish reason whether a sample ended of its own accord."""
 
 import re
 
-# Without case or separators, since providers write end_turn, END_TURN and endTurn.
+# Reasons are listed without case or separators, as providers write end_turn, END_TURN and endTurn.
 _FINISHED = """ok stop stopped endturn stopsequence stopsequences stopstring stopword stoptoken eos
 eostoken endoftext endofsequence complete completed finished done success succeeded word
 finishmatchedtoken finishmatchedstr eosfound stopstringfound"""
@@ -20,13 +20,13 @@ contentfilter contentfiltered filtered guardrailintervened refusal refused
 {_CALLED} pauseturn malformedfunctioncall unexpectedtoolcall
 toomanytoolcalls malformedmodeloutput malformedtooluse"""
 _REASONS = dict.fromkeys(_FINISHED.split(), True) | dict.fromkeys(_UNFINISHED.split(), False)
-# An enum as Python prints it: FinishReason.MAX_TOKENS, <FinishReason.STOP: 1>, FINISH_REASON_STOP.
+# A reason may be an enum: FinishReason.MAX_TOKENS, <FinishReason.STOP: 1> or FINISH_REASON_STOP.
 # A detail may follow a colon, as in Gemini's `content_filter: PROHIBITED_CONTENT`.
 _ENUM = re.compile(r"<?(?:\w+\.)*(?:finish_reason_)?([\w -]+)(?::.*)?")
 
 
 def is_finished(reason: str) -> bool | None:
-    """None for a reason that is not known, which must not pass as finished. Blank is finished."""
+    """Tell whether a sample finished. A blank reason gives True, and an unknown one None."""
     return _REASONS.get(_name(reason)) if reason.strip() else True
 
 

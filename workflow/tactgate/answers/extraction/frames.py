@@ -8,13 +8,13 @@ import re
 from tactgate.answers.extraction.boxed import boxed
 from tactgate.answers.extraction.stated_confidence import without_confidence
 
-# The names of frames. One with a key is named by that key in lower case and a colon: `score:`.
+# These name the frames. A frame with a key is named by the key in lower case and a colon: `score:`.
 BRACKETS, BOX = "[[]]", r"\boxed{}"
 MARKED = "the marked answer"  # what the extraction finds by itself
 OPENING = "the opening"
 
 IN_BRACKETS = re.compile(r"\[\[ ?([^\[\]\n]{1,60}?) ?\]\]")
-# Each of these is tried where a key may end, and `_KEY` then looks back from there.
+# `_AFTER_KEY` finds where a key may end, and `_KEY` then looks back from there.
 _AFTER_KEY = re.compile(r"[:：]|(?<=[^\W\d])>|(?<=[A-Z]{3})\]")
 _KEY = re.compile(
     r"(?:(?<![^\W\d])[^\W\d]{1,24}[ -])?[^\W\d]{1,24}(?=(?: \([^()]*\))?[\"'*_ ]{0,3}$)"

@@ -7,7 +7,7 @@ from tactgate.answers import markers
 from tactgate.base.surrogates import encodable
 
 _ROLE = r"(?:(?P<role>assistant|model|user|system)(?![^\s<]))?"
-# It opens with one class of characters, since Python searches for that many times faster.
+# The pattern opens with one class of characters, since Python searches for that many times faster.
 _TOKEN = re.compile(
     r"[<\[◁](?:(?<=<)\|channel\|?>(?P<channel>[a-z]+)(?:[^\n]{0,80}?<\|message\|>)?"
     r"|(?P<tag>(?<=<)[^<>\n]{1,40}>|(?<=\[)(?:[/|]?[A-Za-z_ ]{3,20}\|?\]|e~\[)|(?<=◁)/?\w+▷)"
@@ -30,11 +30,11 @@ _ANSWERED = re.compile(
     r"\\boxed|####\s*[-$0-9]|</answer>|answer\W{0,3}(?:is\b|:)|答案?[是为為：:]|答え[は：:]|정답",
     re.IGNORECASE,
 )
-# A head that ends in a figure, or is one short line, unless that is a heading or a greeting.
+# A line can conclude a reply unless it is a heading, a greeting or a lead-in.
 _CONCLUDED = re.compile(
     r"(?![#*]|step|sure|okay|here|let|certainly)[^\n]*[^\n:：!！]", re.IGNORECASE
 )
-# DSPy heads each field of a reply, and then its end.
+# DSPy puts a header before each field of a reply, and another at its end.
 _FIELD_HEADER = re.compile(r"\[\[ ## (\w+) ## \]\]\s*")
 _COMPLETED = re.compile(r"\[\[ ## completed ## \]\]")
 _LOWER = ("think", "/think", "thinking", "/thinking", "e~")
@@ -42,7 +42,7 @@ _MAX_TURNS = 8
 
 
 def reply(text: str) -> str:
-    """What the model said to the user. Reasoning that never closes runs to the end."""
+    """Return what the model said to the user. Reasoning that never closes runs to the end."""
     text = encodable(text)
     for opening, closing in _IN_WORDS:
         if closing in text:
@@ -53,18 +53,18 @@ def reply(text: str) -> str:
         text = _FIELD_HEADER.sub(r"\n\1: ", _COMPLETED.split(text)[0]).strip()
     if "<" in text or "[" in text or "◁" in text:
         text = _without_tokens(text)
-    return _own_turn(text)
+    return _without_next_turn(text)
 
 
 @lru_cache(maxsize=1024)
-def _meaning(written: str, channel: str | None, role: str | None) -> tuple[str, str]:
-    """What a token does (open, close, start, role, other, or nothing), and to which block."""
+def _token_action(token: str, channel: str | None, role: str | None) -> tuple[str, str]:
+    """Return a token's action (open, close, start, role, other or ""), and the block's name."""
     if channel:
         return ("start", "") if channel == "final" else ("open", "channel")
-    tag = written.lower().replace("｜", "|").replace("▁", "_")
+    tag = token.lower().replace("｜", "|").replace("▁", "_")
     name = tag.strip("<>[]◁▷| ")
     # In square brackets and lower case, a word is more often prose than a tag.
-    if tag[0] == "[" and "|" not in tag and not written.isupper() and name not in _LOWER:
+    if tag[0] == "[" and "|" not in tag and not token.isupper() and name not in _LOWER:
         return "", ""
     if found := _REASONING.fullmatch(name):
         closes = found["slash"] or found["end"] or found["suffix"]
@@ -86,14 +86,15 @@ def _meaning(written: str, channel: str | None, role: str | None) -> tuple[str, 
 def _without_tokens(text: str) -> str:
     kept: list[str] = []
     blocks: list[str] = []
-    start, spoken = 0, False
+    start, replied = 0, False
     for token in _TOKEN.finditer(text):
-        action, name = _meaning(token[0][0] + (token["tag"] or ""), *token.group("channel", "role"))
+        tag = token[0][0] + (token["tag"] or "")
+        action, name = _token_action(tag, token["channel"], token["role"])
         if not action:
             continue
         if not blocks:
             kept.append(text[start : token.start()])
-            spoken = spoken or bool(kept[-1].strip())
+            replied = replied or bool(kept[-1].strip())
         start = token.end("tag") if token["tag"] and action != "role" else token.end()
         if action == "open":
             blocks += [name] * (name not in blocks)
@@ -101,22 +102,22 @@ def _without_tokens(text: str) -> str:
         elif action == "close" and blocks:
             blocks.pop()
         elif action in ("close", "start"):  # The chat template opened the block, in the prompt.
-            kept, blocks, spoken = [], [], False
+            kept, blocks, replied = [], [], False
         elif blocks:
             blocks = [] if name == "assistant" and "prompt" in blocks else blocks
         elif name.endswith("_of_box"):
             kept.append("}" if name.startswith("end") else r"\boxed{")
-        elif spoken and not text.startswith("<|start|>assistant<|channel|>final", start):
+        elif replied and not text.startswith("<|start|>assistant<|channel|>final", start):
             return "".join(kept)
-        elif spoken:
-            kept, spoken = [], False
+        elif replied:
+            kept, replied = [], False
         elif name == "prompt":  # The completion repeats its prompt.
             blocks.append(name)
     return "".join(kept if blocks else [*kept, text[start:]])
 
 
-def _own_turn(text: str) -> str:
-    """Cut where a model that has answered goes on to ask itself the next question."""
+def _without_next_turn(text: str) -> str:
+    """Cut the text where a model that has answered goes on to ask itself the next question."""
     if "\n" not in text and ":" not in text:
         return text
     for n, found in zip(range(_MAX_TURNS), _NEXT.finditer(text), strict=False):

@@ -1,13 +1,12 @@
-"""A confidence that the model states in its completion."""
+"""Find the confidence that a model states in its completion."""
 
 import re
 from collections.abc import Iterator
 
 from tactgate.answers.extraction.reply import reply
-from tactgate.answers.extraction.user_pattern import answer_group, compiled, last, matches_of
+from tactgate.answers.extraction.user_pattern import answer_group, compiled, last, nonempty_matches
 from tactgate.answers.text.normalisation import lowered
 
-_SETTING = "answers.stated_confidence"
 _SCALE_CHARS, _NEAR = 16, 48
 _CJK = "置信度|信心|把握|確信度|确信度|自信度|信頼度|신뢰도|확신도"
 _WORDS = ("confiden", "certainty", "% sure", "% certain", *_CJK.split("|"))
@@ -36,10 +35,19 @@ _LABELLED = re.compile("[:：=>]")
 
 
 def extract_confidence(text: str, pattern: str | None = None) -> float | None:
-    """The last stated confidence, from 0 to 1; None if there is none or it is out of range.
+    """Find the last stated confidence, preferring a labelled one such as `Confidence: 35%`.
 
-    One that is labelled, as in `Confidence: 35%`, goes before any in running text.
-    `85%`, `0.85`, `0,85` and `8.5/10` are all 0.85. A bare figure above 1 is a percentage.
+    Args:
+        text: The whole completion.
+        pattern: A regex for the statement, to be used instead of the usual forms.
+
+    Returns:
+        The confidence from 0 to 1, or None if there is none or it is out of range. `85%`, `0.85`,
+        `0,85` and `8.5/10` are all 0.85. A bare number above 1 is a percentage.
+
+    Example:
+        >>> extract_confidence("The answer is B. Confidence: 8.5/10")
+        0.85
     """
     text = reply(text)
     stated = list(_statements(text, pattern))
@@ -70,7 +78,7 @@ def _fraction(parts: dict[str, str | None]) -> float | None:
 
 def _statements(text: str, pattern: str | None) -> Iterator[re.Match[str]]:
     if pattern is not None:
-        yield from matches_of(compiled(pattern, _SETTING), text)
+        yield from nonempty_matches(compiled(pattern, "answers.stated_confidence"), text)
         return
     # The expression is slow, so it is tried only near the words that every form has.
     lower, done, end = lowered(text), 0, 0
@@ -88,7 +96,9 @@ def _statements(text: str, pattern: str | None) -> Iterator[re.Match[str]]:
 
 
 def without_confidence(text: str, pattern: str | None = None) -> str:
-    """Cut each statement of confidence, with the marks around it, leaving a line break."""
+    """Replace each usual statement of confidence, then each `pattern` match, by a line break."""
+    if pattern is not None:
+        text = without_confidence(text)
     pieces, start = [], 0
     for found in _statements(text, pattern):
         pieces.append(text[start : found.start()])

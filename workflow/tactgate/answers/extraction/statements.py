@@ -1,4 +1,4 @@
-"""The answer that a reply states in words: "the answer is", "Answer:", 答案是, 정답은."""
+"""Find the answer that a reply states in words: "the answer is", "Answer:", 答案是, 정답은."""
 
 import re
 from functools import cache
@@ -36,8 +36,7 @@ _MAX_TAIL_CHARS, _MAX_LEAD_CHARS, _MAX_MARKERS = 10_000, 120, 8
 
 class Statement(NamedTuple):
     answer: str
-    start: int  # where in the reply
-    labelled: bool  # by "Answer:" or "the final answer is", and not in passing
+    labelled: bool  # whether it follows "Answer:" or "the final answer is"
 
 
 @cache
@@ -49,7 +48,7 @@ def _regex(marker: markers.Marker) -> re.Pattern[str]:
 
 
 def statements(text: str) -> list[Statement]:
-    """The last few, latest first."""
+    """Return the last few statements of an answer in a text, the latest first."""
     lower = lowered(text)
     if not (cued := [marker for cue, marker in _CUES if cue in lower]):
         return []
@@ -72,7 +71,7 @@ def statements(text: str) -> list[Statement]:
             break
         elif answer and answer[-1] not in "?？" and not (verb and _REMARK.match(answer.lower())):
             labelled = not verb or bool(_FINAL.search(lead[-8:]))
-            stated.append(Statement(answer, marker.start(), labelled))
+            stated.append(Statement(answer, labelled))
             if labelled or len(stated) == _MAX_MARKERS:
                 break
     return stated
@@ -90,7 +89,7 @@ def _answer(tail: str) -> str:
 
 
 def first_clause(line: str) -> str:
-    """What a line opens with, up to the end of its sentence or to a reason."""
+    """Return the start of a line, up to the end of its sentence or to a reason."""
     if (word := line.removesuffix(".")).isascii() and word.isalnum():
         return word
     if emphasis := _EMPHASIS.match(line):

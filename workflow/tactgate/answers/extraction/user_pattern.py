@@ -2,22 +2,17 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from tactgate.base.errors import InputError, few
-
-T = TypeVar("T")
 
 MAX_SECONDS = 5.0  # for one reply
 
 
 class Regex:
-    """A pattern in the syntax of Python's `re`, run by the `regex` package, which can time out.
-
-    `setting` names the pattern in error messages.
-    """
+    """A pattern has the syntax of `re`, but runs in the `regex` package, which can time out."""
 
     def __init__(self, pattern: str, setting: str) -> None:
         import regex
@@ -27,12 +22,11 @@ class Regex:
             self._compiled = regex.compile(pattern, regex.VERSION0)
         except (re.error, regex.error, OverflowError, RecursionError) as error:
             raise InputError(f"{setting} is not a valid regular expression: {error}") from None
-        self._setting, self.groups = setting, self._compiled.groups
+        self._setting = setting  # the pattern's name in error messages
+        self.groups = self._compiled.groups
 
-    def finditer(self, text: str) -> Iterator[re.Match[str]]:
-        return iter(
-            self._run(lambda: list(self._compiled.finditer(text, timeout=MAX_SECONDS)), text)
-        )
+    def finditer(self, text: str) -> list[re.Match[str]]:
+        return self._run(lambda: list(self._compiled.finditer(text, timeout=MAX_SECONDS)), text)
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
         return self._run(lambda: self._compiled.fullmatch(text, timeout=MAX_SECONDS), text)
@@ -51,13 +45,12 @@ class Regex:
 compiled = lru_cache(maxsize=64)(Regex)
 
 
-def matches_of(regex: Regex, text: str) -> Iterator[re.Match[str]]:
-    """Yield the matches that are not empty."""
-    return (found for found in regex.finditer(text) if found[0])
+def nonempty_matches(regex: Regex, text: str) -> list[re.Match[str]]:
+    return [found for found in regex.finditer(text) if found[0]]
 
 
-def last(values: Iterable[T]) -> T | None:
-    return next(iter(deque(values, maxlen=1)), None)
+def last(matches: Iterable[re.Match[str]]) -> re.Match[str] | None:
+    return next(iter(deque(matches, maxlen=1)), None)
 
 
 def answer_group(found: re.Match[str]) -> int:
@@ -66,6 +59,6 @@ def answer_group(found: re.Match[str]) -> int:
 
 
 def captured(regex: Regex, text: str) -> str:
-    """Return what the last match captured, trimmed. It is empty if there is no match."""
-    found = last(matches_of(regex, text))
+    """Return what the last match captured, trimmed, or an empty string if nothing matches."""
+    found = last(nonempty_matches(regex, text))
     return found[answer_group(found)].strip() if found else ""

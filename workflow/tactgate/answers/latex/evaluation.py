@@ -1,4 +1,4 @@
-"""The key of a formula, from its value: exact where rational, else at fixed points.
+"""Key a formula by its value, which is exact where rational and else taken at fixed points.
 
 math-verify's parser gives the tree. Its comparison is not used: that is neither symmetric nor
 transitive, and depends on a timer. Here sizes bound the work, so a key is the same on any machine.
@@ -10,12 +10,10 @@ import threading
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from tactgate.answers.latex.formula import Operand, Unreadable, split_formula
 from tactgate.answers.numbers.numerals import rational
-
-T = TypeVar("T")
 
 MAX_EXACT_BITS = 10_000
 MAX_FACTORIAL = 1_000
@@ -53,23 +51,23 @@ def _tree(form: str) -> Any:
         return None
 
 
-def _at_points(text: str, measure: Callable[[list["_Point"], list[Any]], T]) -> T:
-    """Measure a formula's values at each point, or its one value. Raises `Unreadable`."""
+def _at_points(text: str, key: Callable[[list["_Evaluator"], list[Any]], str]) -> str:
+    """Apply `key` to a formula's values at each point, or raise `Unreadable`."""
     form, operands = split_formula(text)
     with _LOCK:
         tree = _tree(form)
         if tree is None:
             raise Unreadable
         count = len(_QUADRANTS) if _variables(operands) else 1
-        points = [_Point(_libraries()[1], operands, n) for n in range(count)]
+        points = [_Evaluator(operands, n) for n in range(count)]
         try:
-            return measure(points, [point.value(tree) for point in points])
+            return key(points, [point.value(tree) for point in points])
         except (ArithmeticError, ValueError):
             raise Unreadable from None
 
 
-def _spelled(points: list["_Point"], values: list[Any]) -> list[str]:
-    mp = points[0].mp
+def _as_strings(values: list[Any]) -> list[str]:
+    mp = _libraries()[1]
     return [
         rational(value)
         if isinstance(value, Fraction)
@@ -89,30 +87,30 @@ def _value_key(values: list[str]) -> str:
 
 
 def formula_key(text: str) -> str:
-    """The key of plain LaTeX: a canonical number, or a digest of values. Raises `Unreadable`."""
-    return _value_key(_at_points(text, _spelled))
+    """Return a formula's canonical number or a digest of its values, or raise `Unreadable`."""
+    return _at_points(text, lambda _, values: _value_key(_as_strings(values)))
 
 
 def relation_key(left: str, sign: str, right: str) -> str:
-    """The key of `left - right` up to a constant factor, which is positive for an inequality.
+    """Return the key of `left - right` up to a constant factor, positive for an inequality.
 
-    `x - 5 = 0` has the key of `x = 5`. Raises `Unreadable`, also if no variable is left.
+    `x - 5 = 0` has the key of `x = 5`. Raise `Unreadable` for bad syntax or a constant difference.
     """
 
-    def key(points: list[_Point], values: list[Any]) -> str:
-        if len(set(_spelled(points, values))) == 1:
+    def key(points: list[_Evaluator], values: list[Any]) -> str:
+        if len(set(_as_strings(values))) == 1:
             raise Unreadable
         point, names = points[0], _variables(points[0].operands)
         first, *others = values = [point.inexact(value) for value in values]
         if sign == "=" and len(names) == 1:
-            x, *places = (each.named(*names) for each in points)
+            x, *places = (_named(min(names), each.index) for each in points)
             steps = [first * (at - x) / (y - first) for at, y in zip(places, others, strict=True)]
-            roots = _spelled(points, [point.settled(point.or_zero(x - s, 1)) for s in steps])
-            if len(set(roots)) == 1:  # Each secant meets zero there, so it is linear.
+            roots = _as_strings([point.normalised(point.or_zero(x - s, 1)) for s in steps])
+            if len(set(roots)) == 1:  # Each secant meets zero there, so the equation is linear.
                 return _value_key(roots)
         scale = first if sign in ("=", r"\ne") else abs(first)
-        ratios = [point.settled(value / scale) for value in values]
-        return f"relation:{_digest(_spelled(points, ratios))} {sign}"
+        ratios = [point.normalised(value / scale) for value in values]
+        return f"relation:{_digest(_as_strings(ratios))} {sign}"
 
     return _at_points(f"{left}-({right})", key)
 
@@ -133,26 +131,23 @@ def _named(name: str, index: int) -> Any:
     return mp.mpc(across * (1 + real), up * (1 + imaginary) / 2)
 
 
-class _Point:
-    """Evaluates a tree with each variable fixed. A value is a Fraction or an mpmath number."""
+class _Evaluator:
+    """An evaluator computes a tree at one point. A value is a Fraction or an mpmath number."""
 
-    def __init__(self, mp: Any, operands: list[Operand], index: int) -> None:
-        self.mp, self.operands, self.index = mp, operands, index
-        self.noise = mp.ldexp(1, -_NOISE_BITS)
+    def __init__(self, operands: list[Operand], index: int) -> None:
+        self.mp, self.operands, self.index = _libraries()[1], operands, index
+        self.noise = self.mp.ldexp(1, -_NOISE_BITS)
 
     def value(self, node: Any) -> Any:
         if node.is_Rational:
             return Fraction(int(node.p), int(node.q))
         if node.is_Symbol:
             operand = self.operands[int(node.name.removeprefix("v"))]
-            return operand if isinstance(operand, Fraction) else self.named(operand)
+            return operand if isinstance(operand, Fraction) else _named(operand, self.index)
         name = type(node).__name__
         if name == "Exp1":
-            return self.named("e")
-        return self.settled(self.apply(name, [self.value(child) for child in node.args]))
-
-    def named(self, name: str) -> Any:
-        return _named(name, self.index)
+            return _named("e", self.index)
+        return self.normalised(self.apply(name, [self.value(child) for child in node.args]))
 
     def inexact(self, value: Any) -> Any:
         if not isinstance(value, Fraction):
@@ -164,7 +159,7 @@ class _Point:
             raise Unreadable
         return value
 
-    def settled(self, value: Any) -> Any:
+    def normalised(self, value: Any) -> Any:
         """Check a result's size, clear its rounding error, and make it exact if it is rational."""
         if isinstance(value, Fraction):
             if _bits(value) > MAX_EXACT_BITS:
@@ -236,7 +231,7 @@ class _Point:
 
 
 def _size(value: Any) -> Any:
-    """Near enough to `abs`, which takes a square root."""
+    """Approximate `abs` without taking a square root."""
     return max(abs(value.real), abs(value.imag))
 
 

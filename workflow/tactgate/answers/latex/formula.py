@@ -25,7 +25,7 @@ _MIXED = re.compile(
     r"| ([0-9]+)/([0-9]+))(?![0-9.^])"
 )
 _SHORT_FRACTION = re.compile(r"\\frac ?([0-9])(?: ?([0-9]))?|(\\frac ?\{[^{}]*\}) ?([0-9])")
-# A word, a named function such as f(x), or E notation: none is a product of letters.
+# A word, a named function such as f(x) and E notation are not products of letters.
 _NO_PRODUCT = re.compile(r"(?<![a-zA-Z\\])(?:[a-zA-Z]{4}|[fghFGHP]\()|[0-9][eE][-+]?[0-9]")
 _FUNCTIONS = {f"\\{name}" for name in FUNCTIONS.split("|")}
 _LETTERS = {f"\\{name}" for name in GREEK.values()}
@@ -45,7 +45,7 @@ class Unreadable(Exception):
 
 
 def split_formula(text: str) -> tuple[str, list[Operand]]:
-    """The form of plain LaTeX, and the number or name that each of its placeholders stands for."""
+    """Return the form of plain LaTeX, and the number or name behind each placeholder."""
     if _NO_PRODUCT.search(text):
         raise Unreadable
     text = _SHORT_FRACTION.sub(_braced, _MIXED.sub(_mixed_number, text))
@@ -81,7 +81,7 @@ def _is_name(token: str) -> bool:
 
 
 class _Writer:
-    """Rewrites tokens from left to right. Precedence is left to the parser."""
+    """A writer rewrites tokens from left to right, and leaves precedence to the parser."""
 
     def __init__(self, tokens: list[str]) -> None:
         if len(tokens) > MAX_TOKENS:

@@ -52,7 +52,7 @@ _END = "(?![a-zA-Z])"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"\\\\", " \n "),  # A row break, set aside so that it cannot open a command.
+        (r"\\\\", " \n "),  # A row break is set aside, so that it cannot open a command.
         (rf"\\(?:left|right|[bB]igg?[lr]?|displaystyle){_END}|\\!|\\[()\[\]]", ""),
         (rf"\\?[{CURRENCY}]", ""),
         (rf"\\[,;: ]|\\q?quad{_END}|~", " "),

@@ -1,4 +1,4 @@
-"""The `math` kind: lists, tuples, intervals, matrices and relations, keyed part by part."""
+"""Read the `math` kind, keying lists, tuples, intervals, matrices and relations part by part."""
 
 import re
 from contextlib import suppress
@@ -10,14 +10,14 @@ from tactgate.answers.latex.formula import MAX_NESTING, Unreadable
 from tactgate.answers.latex.notation import plain_latex
 from tactgate.answers.latex.trailing_unit import split_unit
 from tactgate.answers.numbers.numerals import GROUPED, currency, numeral, plain_commas, rational
-from tactgate.answers.reading import Reading, itself
+from tactgate.answers.reading import Reading, canonical
 from tactgate.answers.text.normalisation import fold, tidy, unwrap
 
 MAX_MATH_CHARS = 1_000
 # 2^{100} is shipped as it was written, and not as its 31 digits.
 _MAX_SHOWN_DIGITS = 24
 
-# Labels such as c01 or ans_7, which are no formulas.
+# Labels such as c01 or ans_7 are not formulas.
 LABEL = "[a-z][0-9]+|[a-z]{2,}_[0-9]+"
 _LABEL = re.compile(LABEL, re.IGNORECASE | re.ASCII)
 _WORDS = re.compile(r"[^\W\d_](?:[^\W\d_]|[ '.]|(?<=[^\W\d_]{2})-)+")
@@ -48,7 +48,7 @@ def read_math(spelling: str) -> Reading | None:
     text = tidy(plain_commas(shown))
     sign = currency(text)
     if (value := numeral(text)) is not None:
-        return Reading(f"{value} [{sign}]", shown, value) if sign else itself(value)
+        return Reading(f"{value} [{sign}]", shown, value) if sign else canonical(value)
     if len(shown) > MAX_MATH_CHARS:
         key = tidy(shown)
         return Reading(key, shown, key)
@@ -61,12 +61,12 @@ def read_math(spelling: str) -> Reading | None:
     if sign or unit:
         return Reading(f"{loose} [{sign}{unit}]", shown, loose)
     if len(loose) <= _MAX_SHOWN_DIGITS and _simple_number(loose) == loose:
-        return itself(loose)
+        return canonical(loose)
     return Reading(loose, shown, loose)
 
 
 def _simple_number(text: str) -> str | None:
-    """Numerals and plain fractions are most answers, and need no parser."""
+    """Read a numeral or a plain fraction, as most answers are, without the parser."""
     if fraction := _FRACTION.fullmatch(text):
         top, bottom = (int(part) for part in fraction.groups()[1:] if part)
         return rational(Fraction(-top if fraction[1] else top, bottom)) if bottom else None
@@ -87,7 +87,7 @@ def _split(text: str, separator: str) -> list[str]:
 
 
 def _enclosed(text: str) -> tuple[str, str, str] | None:
-    """The brackets and what they hold, where one pair spans the whole text."""
+    """Return the opening bracket, contents and closing bracket, if one pair spans the text."""
     found = re.fullmatch(r"([(\[{]|\\\{|\\langle)(.*?)([)\]}]|\\\}|\\rangle)", text, re.DOTALL)
     if not found:
         return None
@@ -126,7 +126,7 @@ def _as_text(text: str) -> str:
 
 
 def _list(text: str, depth: int) -> str | None:
-    """Solutions, in any order: `1, -2`, `x = 1 or x = -2`, `3 \\pm \\sqrt{2}`."""
+    r"""Key a list of solutions in any order: `1, -2`, `x = 1 or x = -2`, `3 \pm \sqrt{2}`."""
     if ", " in text:  # Beside a comma and a space, the comma of 1,000 separates thousands.
         text = re.sub(
             rf"(?:^|(?<=[ $]))(?:{GROUPED})(?![0-9])", lambda n: n[0].replace(",", ""), text
@@ -175,7 +175,7 @@ def _relation(text: str, depth: int) -> str | None:
 
 
 def _rearranged(sides: list[str], sign: str) -> str | None:
-    """`3x + y - 6 = 0`, `y = -3x + 6` and `6x + 2y = 12` are one relation."""
+    """Key a relation so that `3x + y - 6 = 0`, `y = -3x + 6` and `6x + 2y = 12` are the same."""
     if any(_WORDS.fullmatch(side) and len(side) > 2 for side in sides):
         return None
     with suppress(Unreadable):
@@ -206,7 +206,7 @@ def _matrix(text: str, depth: int) -> str | None:
 
 
 def _bracketed(text: str, depth: int) -> str | None:
-    """A set, or a tuple or interval, whose order and kind of bracket matter."""
+    """Key a set, or a tuple or interval, in which order and the type of bracket matter."""
     if text.startswith(r"\text{") and (words := _enclosed(text.removeprefix(r"\text"))):
         return _key(words[1], depth)
     if not (enclosed := _enclosed(text)):

@@ -1,4 +1,4 @@
-"""The unit that follows a mathematical answer."""
+"""Split off the unit that follows a mathematical answer."""
 
 import re
 
@@ -11,7 +11,7 @@ _UNIT = re.compile(
     rf"|(?<=[0-9}}) ]){_WORD}{_POWER}(?:[ /](?:per|in|[hms]|{_WORD}){_POWER}){{0,3}}"
     rf"|(?<=\\pi ){_WORD}|(?<=[0-9] )(?:in|[mgsL]){_POWER}(?:/[hs]{_POWER})?)$"
 )
-# These change or qualify the value, so the number alone is not the answer.
+# These words change or qualify the value, so the number alone is not the answer.
 _NOT_A_UNIT = re.compile(
     r"\b(?:hundred|thousand|[mb]illion|trillion|dozen|half|halves|third|quarter|fourth|fifth|tenth"
     r"|squared$|cubed$|factorial|or|not|more|less|fewer|if|for|where|mod)s?\b|[萬万億亿]"

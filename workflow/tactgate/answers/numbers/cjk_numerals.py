@@ -1,4 +1,4 @@
-"""Chinese, Japanese and Korean numerals, by exact value: 二十五萬, 1.5億, 3만 5천, 負三分之一."""
+"""Read Chinese, Japanese and Korean numerals exactly: 二十五萬, 1.5億, 3만 5천, 負三分之一."""
 
 import re
 from fractions import Fraction
@@ -39,7 +39,7 @@ _HANGUL_POWERS = "십백천만억조"
 _MINUS = "[負负]的?|零下|マイナス|마이너스|음수"
 _FIGURE = r"[0-9]{1,20}(?:,[0-9]{3}){0,6}(?:\.[0-9]{1,20})?"
 _TOKEN = re.compile(rf"{_FIGURE}|\S")
-# For RE2: every spelling that `whole_numeral` reads, and few others.
+# This RE2 pattern matches every spelling that `whole_numeral` reads, and few others.
 NUMERAL = rf"^(?:{_MINUS})?[-+ 0-9.,點点{_ORDINARY}{_HANGUL_POWERS}]+$"
 _NUMERAL = re.compile(NUMERAL)
 # 千 opens a unit in 千克, and 百 in 百分點.
@@ -53,7 +53,7 @@ _VAGUE = re.compile(
     "[幾几数數](?=[十百千萬万億亿])|(?<=[0-9十百千])[幾几多余餘]?[幾几]|[0-9十百千][多余餘][萬万億亿]|半"
     "|(?<=[十百千萬万億亿])[多余餘]"
 )
-# Numerals also spell words, such as 一共 and 四川, so one in letters must stand as a number does.
+# Numerals also spell words, such as 一共 and 四川, so one counts only in a number's position.
 _BEFORE = re.compile(r"(?:^|[是为為有共约約剩下了得于於要需は:= ¥$])$")
 _COUNTER = re.compile(
     r"$|\W|[个個只隻本人名位元块塊圓円天日年月岁歲歳次件张張条條米倍度斤克升秒周週种種辆輛页頁颗顆支台"
@@ -65,7 +65,7 @@ _HANGUL = re.compile(
 
 
 def _integer(text: str, clipped: bool) -> Fraction | None:
-    """If `clipped`, a last digit counts in the place after the one before it: 兩萬五 is 25,000."""
+    """Read an integer. If `clipped`, a last digit takes the next place down: 兩萬五 is 25,000."""
     tokens = _TOKEN.findall(text.replace("廿", "二十").replace("卅", "三十"))
     if len(tokens) > 2 and all(token in _DIGITS for token in tokens) and {*"零〇"} & {*tokens}:
         return Fraction("".join(str(_DIGITS[token]) for token in tokens))  # 二〇二四
@@ -111,11 +111,8 @@ def _unsigned(text: str, clipped: bool) -> Fraction | None:
     if decimal := re.fullmatch(f"(.+)[點点]([0-9{''.join(_DIGITS)}]+)([萬万億亿兆]*)", text):
         whole, places = _integer(decimal[1], clipped), decimal[2]
         part = Fraction("0." + "".join(str(_DIGITS.get(digit, digit)) for digit in places))
-        return (
-            None
-            if whole is None
-            else (whole + part) * 10 ** sum(map(_POWERS.__getitem__, decimal[3]))
-        )
+        scale = 10 ** sum(map(_POWERS.__getitem__, decimal[3]))
+        return None if whole is None else (whole + part) * scale
     return _integer(text, clipped)
 
 
@@ -124,7 +121,7 @@ def _is_chinese(text: str) -> bool:
 
 
 def whole_numeral(text: str) -> Fraction | None:
-    """The value of a text that is certainly one number: not 五 or 千萬, which are also words."""
+    """Return the value of a text that is certainly one number, unlike the words 五 and 千萬."""
     if not 1 < len(text) < 64 or text[0] in "百千" or not _NUMERAL.fullmatch(text):
         return None
     if _POWERS.keys().isdisjoint(text) and not re.search(f"{_MINUS}|[點点廿卅]", text):
@@ -133,7 +130,7 @@ def whole_numeral(text: str) -> Fraction | None:
 
 
 def in_figures(text: str) -> str | None:
-    """A phrase with its numerals as `3` or `3/2`. None if one is malformed or in doubt."""
+    """Rewrite a phrase's numerals as `3` or `3/2`. Return None if one is malformed or vague."""
     text = re.sub("百分之([負负]?)", r" \1", text)  # As with %, the number is what counts.
     word = _HANGUL.match(text[:64])
     if word and (len(word[0]) > 1 or word[0] == text):
@@ -141,8 +138,8 @@ def in_figures(text: str) -> str | None:
         return text if value is None else str(value)
     runs = [run for run in _RUN.finditer(text) if not re.fullmatch("[0-9.,]+", run[0])]
     if re.search("[0-9]", text):
-        runs = [run for run in runs if re.search("[0-9]", run[0]) or _counts(run, alone=False)]
-    elif len(runs := [run for run in runs if _counts(run, alone=True)]) > 1:
+        runs = [run for run in runs if re.search("[0-9]", run[0]) or _is_number(run, alone=False)]
+    elif len(runs := [run for run in runs if _is_number(run, alone=True)]) > 1:
         return None
     if _VAGUE.search(text.replace("半径", "").replace("半徑", "")):
         return None
@@ -153,8 +150,8 @@ def in_figures(text: str) -> str | None:
     return text
 
 
-def _counts(run: re.Match[str], alone: bool) -> bool:
-    """Whether numerals in letters are a number. Beside figures, 一個 is only "a"."""
+def _is_number(run: re.Match[str], alone: bool) -> bool:
+    """Tell whether a run of numeral characters is a number. Beside digits, 一個 is only "a"."""
     text = run.string
     if len(run[0]) > 1 and run[0] not in ("萬一", "万一", "一一", "千萬", "千万"):
         return bool(alone or _COUNTER.match(text, run.end()))

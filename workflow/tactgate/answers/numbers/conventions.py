@@ -1,4 +1,4 @@
-"""The conventions in which a model, or gold, writes numbers and dates."""
+"""Apply the conventions in which a model, or gold, writes numbers and dates."""
 
 import re
 
@@ -7,7 +7,7 @@ from tactgate.answers.kinds import read_answer
 from tactgate.answers.reading import Reading
 from tactgate.base.structs import Struct
 
-# These are the figures that the two conventions read differently: 2,5 and 12.000 and 1.250,75.
+# A decimal comma and a decimal point read these numbers differently: 2,5 and 12.000 and 1.250,75.
 DECIMAL_COMMA = re.compile(
     r"(?<![0-9.,])(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})++(?:,[0-9]++)?|[0-9]++,[0-9]++)(?![.,]?[0-9])"
 )
@@ -19,7 +19,7 @@ RATING = re.compile(
 
 
 class Conventions(Struct, frozen=True, omit_defaults=True):
-    """Dev shows these, and the policy freezes them."""
+    """Conventions say how numbers and dates are written. They are fitted on dev and frozen."""
 
     decimal_comma: bool = False  # whether 1.250,5 is 1250.5
     day_first: bool | None = None  # whether 03/04/2031 is in April; None where dev cannot tell
@@ -35,7 +35,7 @@ class Conventions(Struct, frozen=True, omit_defaults=True):
         return text
 
     def read(self, spelling: str, kind: str) -> Reading | None:
-        """Read one answer of a kind that needs nothing else of dev."""
+        """Read a spelling under these conventions, for a kind that needs nothing else from dev."""
         if kind == "date":
             return find_date(spelling, self.day_first) or read_answer(spelling, "plain")
         if kind != "number":

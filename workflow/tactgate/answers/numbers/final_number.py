@@ -1,4 +1,4 @@
-"""The `number` kind: the final number of a phrase."""
+"""Read the `number` kind, whose answer is the final number of a phrase."""
 
 import re
 import unicodedata
@@ -16,12 +16,13 @@ from tactgate.answers.numbers.numerals import (
     plain_commas,
     rational,
 )
-from tactgate.answers.reading import Reading, itself
+from tactgate.answers.reading import Reading, canonical
 from tactgate.answers.text.normalisation import fold, unwrap
 
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SCALES |= {"lakh": 5, "crore": 7}
-NUMBER_WORDS = "|".join(["minus|negative|than|under|over|below|above", *_SCALES])  # change a value
+# These words change the value of a number beside them.
+NUMBER_WORDS = "|".join(["minus|negative|than|under|over|below|above", *_SCALES])
 _SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
 # Without a currency, 300K is a temperature and 3M a concentration.
 _SHORT_SCALE = re.compile(rf"([{CURRENCY}][0-9.,]{{1,20}}(?=[KMmB]|bn)|[0-9](?=k))(.)n?(?![\w^])")
@@ -29,7 +30,7 @@ _TYPESETTING = re.compile(
     r"\\(?:text(?:bf|rm)?|mathrm|mbox) ?\{([^{}]*)\}|\\[,; )]|\*\*(?![0-9]*+$)"
     r"|(?<=[0-9])\$|(?<=[負负])[*$]+"
 )
-# These mean the same in every convention: 4'500, 4 500,25 and 1.250,75 and 1.250.000.
+# These groupings mean the same in every convention: 4'500, 4 500,25 and 1.250,75 and 1.250.000.
 _OTHER_GROUPS = re.compile(
     r"(?<![0-9.,'/])(?<![0-9] )(?P<whole>[1-9][0-9]{0,2}(?:(?:[ '٬][0-9]{3})++|(?:\.[0-9]{3}){2,}+"
     r"|(?:\.[0-9]{3})(?=,[0-9]))|[0-9]++(?=٫))(?:[.,٫](?P<places>[0-9]++))?(?![0-9/]|[.,' ][0-9])"
@@ -52,7 +53,7 @@ SMALL_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
 
-_CJK = "ぁ-ヺ一-鿿가-힣"  # Letters with no space before a number.
+_CJK = "ぁ-ヺ一-鿿가-힣"  # These letters take no space before a number.
 _PART = r"[0-9]{1,100}+(?:\.[0-9]{1,100}+)?"
 _NUMBER = re.compile(
     # The first branch consumes digits that are no number: those of `co2`, `m^2` or `x_1`.
@@ -97,7 +98,7 @@ def read_number(spelling: str) -> Reading | None:
     """Read the last number, by exact value. Units, signs of currency and `%` are dropped."""
     text = plain_commas(unwrap(spelling).replace("\u202f", " ").replace("\u2009", " "))
     value = numeral(text) or _in_phrase(text)
-    return None if value is None else itself(value)
+    return None if value is None else canonical(value)
 
 
 def _in_phrase(text: str) -> str | None:
@@ -116,7 +117,7 @@ def _in_phrase(text: str) -> str | None:
     if value := numeral(text) or _several(text):
         return value
     figures = text if text.isascii() else in_figures(text)
-    return text if figures and is_compound(figures) else _last(figures)
+    return text if figures and is_compound(figures) else _last_number(figures)
 
 
 def _ungrouped(found: re.Match[str]) -> str:
@@ -124,7 +125,7 @@ def _ungrouped(found: re.Match[str]) -> str:
 
 
 def _without_aside(found: re.Match[str]) -> str:
-    """Brackets that follow an operator, or close up to figures, are arithmetic."""
+    """Drop a closing aside. Brackets after an operator or touching a digit may be arithmetic."""
     is_aside = re.fullmatch(r"[^-+*/×÷=^\\]+", found[1]) or (
         not found[1] and re.search("[-+*/×÷=一-鿿]", found[0][2:])
     )
@@ -132,13 +133,13 @@ def _without_aside(found: re.Match[str]) -> str:
 
 
 def _several(text: str) -> str | None:
-    """An answer in parts, such as `9, 2`, is the set of them."""
+    """Read an answer in parts, such as `9, 2`, as the sorted set of its numbers."""
     if not _SEVERAL.fullmatch(text):
         return None
     return ", ".join(map(rational, sorted(set(map(Fraction, re.findall(_MEMBER, text))))))
 
 
-def _last(text: str | None) -> str | None:
+def _last_number(text: str | None) -> str | None:
     if text is None or not _DIGIT.search(text):
         return _in_words(text or "")
     either = _EITHER.search(text) if " or " in text or "或" in text else None
@@ -149,7 +150,7 @@ def _last(text: str | None) -> str | None:
 
 
 def _comma_run(text: str, numbers: list[re.Match[str]]) -> str | None:
-    """Closing figures such as `3,5` as written: they may be a decimal or a list, and are not 5."""
+    """Return a closing `3,5` as written, since it may be a decimal or a list and is not 5."""
     start, end = numbers[-1].span()
     if not text.endswith(",", 0, start):
         return None

@@ -1,4 +1,4 @@
-"""Numerals and their one canonical spelling, by exact value and never through a float."""
+"""Give each numeral one canonical spelling, by exact value and never through a float."""
 
 import re
 from fractions import Fraction
@@ -29,7 +29,7 @@ def plain_commas(text: str) -> str:
 
 
 def currency(text: str) -> str:
-    """The currency signs of a tidy text that count as its unit."""
+    """Return the currency signs in a tidied text that count as its unit."""
     return "".join(sign for sign in _CURRENCY_UNITS if sign in text)
 
 
@@ -59,7 +59,7 @@ def rational(value: Fraction) -> str:
 
 
 def numeral(text: str) -> str | None:
-    """The canonical spelling, if the whole of a tidy text is certainly one number.
+    """Return the canonical spelling of a tidied text that is certainly one number, or None.
 
     A leading zero (`007`) marks a code, and `3,1` or `1/2` may be a list or a date.
     """

@@ -1,4 +1,4 @@
-"""Units of measurement. The `number` kind ignores a unit, but two units never agree."""
+"""Recognise units of measurement. The `number` kind ignores a unit, but two units never agree."""
 
 import re
 from collections import Counter, defaultdict
@@ -64,12 +64,12 @@ def unit_of(spelling: str) -> str:
 
 
 def with_unit(reading: Reading, unit: str) -> Reading:
-    """Return the reading of a number as an answer of its own, which gold may give unitless."""
+    """Return a number's reading with the unit in its key. Gold may still leave the unit out."""
     return Reading(f"{reading.key} [{unit}]", f"{reading.shown} {unit}", reading.key)
 
 
 def outvoted_units(given: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Take the (key, unit) of each of an item's samples, and return those that must stay apart.
+    """Return the (key, unit) pairs among an item's samples that must be separate answers.
 
     Samples of one number agree if they name no unit, or the unit that most of them name.
     """

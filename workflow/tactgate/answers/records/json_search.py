@@ -29,40 +29,40 @@ _ESCAPES = {"\\'": "'", '"': '\\"', "\\x": "\\u00"}
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Figure(str):
-    """A JSON number as it was typed, which no float has rounded."""
+class JsonNumber(str):
+    """A JSON number is kept as it was typed, so that no float rounds it."""
 
 
 _decode = json.JSONDecoder(
-    parse_float=Figure, parse_int=Figure, parse_constant=lambda _: None, strict=False
+    parse_float=JsonNumber, parse_int=JsonNumber, parse_constant=lambda _: None, strict=False
 ).decode
 
 
-class Located(NamedTuple):
+class FoundObject(NamedTuple):
     record: dict[str, Any]
     start: int
     end: int
 
 
-def find_object(text: str, names: Set[str] = frozenset()) -> Located | None:
+def find_object(text: str, names: Set[str] = frozenset()) -> FoundObject | None:
     """Find the record of a text: the last object that ends a line, or else the last of all.
 
-    It is None if that object is malformed, cut off, too long or too deep: an earlier one is only
-    a draft, and an inner one only a part. `names` are the fields that dev's records had. An object
+    Return None if that object is malformed, cut off, too long or too deep: an earlier one is only a
+    draft, and an inner one only a part. `names` are the fields that dev's records had. An object
     with few of them gives way to an earlier one with many, or to the record that it wraps.
     """
-    if text.startswith('"') and (inner := _value(text.rstrip())) and isinstance(inner, str):
+    if text.startswith('"') and (inner := _parse_json(text.rstrip())) and isinstance(inner, str):
         found = find_object(inner, names)
-        return found and Located(found.record, 0, len(text))
+        return found and FoundObject(found.record, 0, len(text))
     shallow = text.startswith("{") and text.count("{") + text.count("[") <= MAX_DEPTH
-    if shallow and isinstance(record := _value(text), dict):
-        return Located(_unwrapped(record, names), 0, len(text))
-    objects, at = deque[tuple[bool, int, Located | None]](maxlen=_MAX_OBJECTS), 0
+    if shallow and isinstance(record := _parse_json(text), dict):
+        return FoundObject(_unwrapped(record, names), 0, len(text))
+    objects, at = deque[tuple[bool, int, FoundObject | None]](maxlen=_MAX_OBJECTS), 0
     while opening := _OPENING.search(text, at):
-        at, sound = _closing(text, start := opening.start())
-        record = _parsed(text[start:at]) if sound else None
-        found = None if record is None else Located(_unwrapped(record, names), start, at)
-        objects.append((not sound or bool(_ENDS_LINE.match(text, at)), start, found))
+        at, closed = _closing_bracket(text, start := opening.start())
+        record = _parse_lax_object(text[start:at]) if closed else None
+        found = None if record is None else FoundObject(_unwrapped(record, names), start, at)
+        objects.append((not closed or bool(_ENDS_LINE.match(text, at)), start, found))
     known = [len(names & found.record.keys()) if found else len(names) for *_, found in objects]
     likely = [each for each, count in zip(objects, known, strict=True) if 2 * count > max(known)]
     return max(likely or objects)[2] if objects else None
@@ -83,16 +83,16 @@ def _unwrapped(record: dict[str, Any], names: Set[str]) -> dict[str, Any]:
 
 
 def _as_object(value: Any) -> dict[str, Any] | None:
-    """Return an object, also one that is alone in a list or encoded as a string."""
-    if isinstance(value, str) and value.startswith("{") and _closing(value, 0)[1]:
-        value = _value(value)
+    """Return a value as an object, even if it is alone in a list or encoded as a string."""
+    if isinstance(value, str) and value.startswith("{") and _closing_bracket(value, 0)[1]:
+        value = _parse_json(value)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return value if isinstance(value, dict) else None
 
 
-def _closing(text: str, start: int) -> tuple[int, bool]:
-    """Where the brackets that open at `start` end, and whether they do so within the depth."""
+def _closing_bracket(text: str, start: int) -> tuple[int, bool]:
+    """Return where the brackets at `start` end, and whether they close within `MAX_DEPTH`."""
     depth = deepest = 0
     for token in _TOKEN.finditer(text, start):
         if token[0] == "```":
@@ -104,16 +104,16 @@ def _closing(text: str, start: int) -> tuple[int, bool]:
     return len(text), False
 
 
-def _value(text: str) -> Any:
+def _parse_json(text: str) -> Any:
     try:
         return _decode(text) if len(text) <= MAX_ANSWER_CHARS else None
     except ValueError:
         return None
 
 
-def _parsed(text: str) -> dict[str, Any] | None:
-    """It allows what Python prints for a dict, comments, and a comma before a closing bracket."""
-    return _as_object(_value(text) or _value(_LAX.sub(_as_json, text)))
+def _parse_lax_object(text: str) -> dict[str, Any] | None:
+    """Parse an object, allowing Python's dict syntax, comments and trailing commas."""
+    return _as_object(_parse_json(text) or _parse_json(_LAX.sub(_as_json, text)))
 
 
 def _as_json(token: re.Match[str]) -> str:
@@ -124,10 +124,10 @@ def _as_json(token: re.Match[str]) -> str:
 
 
 def written(value: Any) -> str:
-    """A parsed value as valid JSON, with its names sorted and its numbers as typed."""
+    """Write a parsed value as valid JSON, with its names sorted and its numbers as typed."""
     if isinstance(value, dict):
         pairs = (f"{written(name)}: {written(value[name])}" for name in sorted(value))
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(written, value)) + "]"
-    return value if isinstance(value, Figure) else encodable(_quoted(value))
+    return value if isinstance(value, JsonNumber) else encodable(_quoted(value))

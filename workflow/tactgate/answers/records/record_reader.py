@@ -1,4 +1,4 @@
-"""The `json` kind: an object whose fields are each read by a kind of their own.
+"""Read the `json` kind, whose answer is an object with a kind for each field.
 
 A record's key is JSON too, in the record's shape. It has each value's key in place of the value,
 no field that is empty or ignored, and an unordered list's members sorted behind a leading `true`.
@@ -14,11 +14,11 @@ from typing import Any
 
 from tactgate.answers.numbers.units import unit_of, with_unit
 from tactgate.answers.reading import Reading
-from tactgate.answers.records.json_search import Figure, find_object, written
+from tactgate.answers.records.json_search import JsonNumber, find_object, written
 from tactgate.base.surrogates import encodable
 
 STRUCTURAL = ORDERED, UNORDERED, IGNORED = "ordered", "unordered", "ignored"
-MEMBERS = "[]"  # after a list's path: `items[].price`
+MEMBERS = "[]"  # the suffix of a list's path, as in `items[].price`
 NULL = False  # the key of an empty value, in a field where that differs from a missing one
 _UNIT = re.compile(r'(?<=[0-9]) \[[^\[\]"]{1,12}\](?=")')
 
@@ -26,13 +26,12 @@ key_text = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",",
 
 
 @lru_cache(maxsize=1 << 12)
-def within(path: str, name: str) -> str:
+def child_path(path: str, name: str) -> str:
     name = name.replace("\\", "\\\\").replace(".", "\\.")
     return f"{path}.{name}" if path else name or "."
 
 
 def outermost(paths: Iterable[str]) -> list[str]:
-    """The names that these paths begin with."""
     heads = (re.findall(r"^(?:\\.|[^.\\])*?(?=\.|\[\]|$)", path, re.DOTALL)[0] for path in paths)
     return sorted({re.sub(r"\\(.)", r"\1", head) for head in heads})
 
@@ -47,16 +46,16 @@ def unordered(members: list[Any]) -> list[Any]:
 
 @lru_cache(maxsize=1 << 14)
 def fields_of(key: str) -> Mapping[str, str]:
-    """A key's values by path, such as `ship_to.city`. A list is one field."""
+    """Return a key's values by path, such as `ship_to.city`. A list is one field."""
     return dict(_flattened(json.loads(key), ""))
 
 
 def _flattened(key: dict[str, Any], path: str) -> Iterator[tuple[str, str]]:
     for name, value in key.items():
         if isinstance(value, dict):
-            yield from _flattened(value, within(path, name))
+            yield from _flattened(value, child_path(path, name))
         else:
-            yield within(path, name), key_text(value)
+            yield child_path(path, name), key_text(value)
 
 
 def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -64,14 +63,14 @@ def walk(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     yield path, value
     if isinstance(value, dict):
         for name, each in value.items():
-            yield from walk(each, within(path, name))
+            yield from walk(each, child_path(path, name))
     elif isinstance(value, list):
         for member in value:
             yield from walk(member, path + MEMBERS)
 
 
 def usual_units(kinds: Mapping[str, str], spellings: Iterable[str]) -> dict[str, str]:
-    """Return the unit that each number field most often has in these records, if it has any."""
+    """Return the commonest unit of each number field that has one in the given records."""
     units = Counter(
         (path, unit)
         for found in filter(None, map(find_object, spellings))
@@ -82,7 +81,6 @@ def usual_units(kinds: Mapping[str, str], spellings: Iterable[str]) -> dict[str,
 
 
 def without_units(key: str) -> str:
-    """Return a record's key as gold would have it that leaves the units of numbers out."""
     return _UNIT.sub("", key) if " [" in key else key
 
 
@@ -95,9 +93,11 @@ def scalar_text(value: str | bool) -> str:
 
 
 class RecordReader:
-    """`kinds` is by path, with `plain` and `ordered` for any other. `nulls` lists the fields in
-    which null is not the same as missing, `units` has the unit that a number field leaves unsaid,
-    and `read` reads one value by a kind."""
+    """A record reader reads each field of a JSON object by the field's own kind.
+
+    `kinds` is by path, and defaults to `plain` and `ordered`. Null differs from missing in the
+    `nulls` fields. `units` has each number field's implied unit, and `read` reads a value by kind.
+    """
 
     def __init__(
         self,
@@ -117,24 +117,24 @@ class RecordReader:
         return Reading(key, written(found.record), without_units(key))
 
     def key(self, value: Any, path: str = "") -> Any:
-        """None for what is missing, null or empty."""
+        """Return the key of the value at a path, or None if it is ignored, null or empty."""
         kind = self._kinds.get(path, "plain")
         key: Any = None
         if kind == IGNORED:
             return None
         if isinstance(value, dict):
-            keys = ((name, self.key(each, within(path, name))) for name, each in value.items())
+            keys = ((name, self.key(each, child_path(path, name))) for name, each in value.items())
             key = {name: each for name, each in keys if each is not None}
         elif isinstance(value, list):
             members = [self.key(member, path + MEMBERS) for member in value]
             key = unordered(members) if members and kind == UNORDERED else members
         elif value is not None:
-            typed = isinstance(value, Figure) and kind == "number"  # JSON has one convention.
+            typed = isinstance(value, JsonNumber) and kind == "number"  # JSON has one convention.
             key = self._value_key(scalar_text(value), "plain" if typed else kind, path)
         return key or (NULL if path in self._nulls else None)
 
     def _read_value(self, text: str, kind: str, path: str) -> str:
-        """A value that its kind cannot read, such as `unknown` for a number, still counts."""
+        """Return a value's key, as `plain` if its kind cannot read it (`unknown` as a number)."""
         own = None if kind in STRUCTURAL else self._read(text, kind)
         if own and kind == "number" and unit_of(text) not in ("", self._units.get(path, "$")):
             own = with_unit(own, unit_of(text))
@@ -142,7 +142,7 @@ class RecordReader:
         return reading.key if reading else ""
 
     def spell(self, key: str, spellings: Sequence[str]) -> str:
-        """The record with a key that was assembled from these samples, in their own spellings."""
+        """Write the record for a key assembled from samples, in the samples' own spellings."""
         found = filter(None, map(find_object, sorted(spellings)))
         return written(self._spelled(json.loads(key), "", [each.record for each in found]))
 
@@ -153,10 +153,10 @@ class RecordReader:
             objects = [value for value in given if isinstance(value, dict)]
             record = {}
             for name, values in _by_name(objects).items():
-                inner = within(path, name)
+                inner = child_path(path, name)
                 if name in key:
                     record[name] = self._spelled(key[name], inner, values)
-                elif 2 * len(values) > len(objects):  # If it is empty or ignored, it is kept.
+                elif 2 * len(values) > len(objects):  # A usual field stays if empty or ignored.
                     blank = [value for value in values if self.key(value, inner) is None]
                     record |= {name: _commonest(blank)} if blank else {}
             return record

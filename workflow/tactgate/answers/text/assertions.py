@@ -1,4 +1,4 @@
-"""What a sentence asserts: whether it denies or hedges a phrase, and its stance towards others."""
+"""Find what a sentence asserts, denies or hedges, and whether it contradicts another."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ from tactgate.answers.reading import Reading
 from tactgate.answers.text.phrases import read_text
 from tactgate.answers.text.words import clauses, words
 
-# All of these are matched against words with a space on each side, and `|` between clauses.
+# These patterns are matched against words with a space on each side, and `|` between clauses.
 _NEGATION = re.compile(rf" (?:{markers.NEGATION}|{markers.NEGATION_AFTER})(?= )")
 _DENIED_BEFORE = re.compile(
     rf" (?:{markers.NEGATION}|{markers.INSTEAD_OF})"
@@ -32,13 +32,13 @@ _NEAR, _MAX_MENTIONS = 120, 50
 
 
 class Stance(NamedTuple):
-    """The parts of a sentence in which it can contradict another that shares its words."""
+    """A stance holds the parts in which a sentence can contradict another that shares its words."""
 
     denied: frozenset[str]  # the word after each negation
     numbers: frozenset[str]
 
     def agrees(self, other: "Stance") -> bool:
-        """Both deny the same, and they do not each give a number that the other lacks."""
+        """Tell whether both deny the same words, and the numbers of one include the other's."""
         nested = self.numbers <= other.numbers or other.numbers <= self.numbers
         return nested and self.denied == other.denied
 
@@ -89,13 +89,10 @@ def asserted(sentence: str, phrases: Collection[str], synonyms: bool = True) -> 
         return []
     given, denied, reached = [], set(), 0
     for start, negated_end, wanted in sorted(mentions):
-        if (end := -negated_end) <= reached:  # It is a part of a longer phrase.
+        if (end := -negated_end) <= reached:  # The mention is part of a longer phrase.
             continue
-        before, after, reached = (
-            spaced[max(start - _NEAR, 0) : start + 1],
-            spaced[end:][:_NEAR],
-            end,
-        )
+        before, after = spaced[max(start - _NEAR, 0) : start + 1], spaced[end:][:_NEAR]
+        reached = end
         if _DENIED_BEFORE.search(before) or _DENIED_AFTER.match(after):
             denied.add(wanted)
         elif wanted == " no " and not after.startswith(" |") and after.strip():

@@ -1,4 +1,4 @@
-"""Differences of spelling that never change an answer: wrappers, space, Unicode form, case."""
+"""Remove differences of spelling that never change an answer: wrappers, space, Unicode, case."""
 
 import re
 import unicodedata
@@ -80,9 +80,9 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-@lru_cache(maxsize=1)  # Each search of a reply asks for it.
+@lru_cache(maxsize=1)  # Several searches in a row lower the same reply.
 def lowered(text: str) -> str:
-    """In lower case, with every character in its place. İ is the one letter that would grow."""
+    """Lower a text's case, keeping every offset. İ is the one letter that would grow."""
     return text.replace("İ", "I").lower()
 
 

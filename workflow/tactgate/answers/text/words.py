@@ -1,4 +1,4 @@
-"""The words of a sentence, and whether an accepted answer stands in it."""
+"""Split a sentence into words, clauses and terms, in any script."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ from itertools import pairwise
 from tactgate.answers.numbers.numerals import numeral
 from tactgate.answers.text.normalisation import fold
 
-# Scripts that set no space between words, or join particles to them: Thai, Lao, Myanmar, Khmer,
-# kana, Han and Hangul. Each of their characters counts as a word.
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul set no space between words, or join particles to
+# them, so each of their characters counts as a word.
 _UNSPACED = (
     "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0edf\u1000-\u1049\u1780-\u17d3\u3005\u3007\u3041-\u30fa"
     "\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
@@ -17,7 +17,7 @@ _UNSPACED = (
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _INITIAL = re.compile(r"\.(?<=\b[^\W\d]\.)(?: (?=[^\W\d]\.)|(?=[^\W\d]\b))")
 _CLAUSE_END = re.compile(r"[.,;:!?](?= |$)|[()、。—]|(?<![0-9])[,;!?]")
-_ARTICLES = ("a", "an", "the")
+ARTICLES = frozenset(("a", "an", "the"))
 SENTENCE_WORDS = 4
 
 
@@ -33,7 +33,7 @@ def _word() -> re.Pattern[str]:
 
 
 def words(text: str) -> list[str]:
-    """Without case or punctuation, and with each number in one form.
+    """Return the words of a text, without case or punctuation and with each number in one form.
 
     >>> words("J. K. Rowling's 1,000.50 在北京")
     ['jk', 'rowling', 's', '1000.5', '在', '北', '京']
@@ -42,7 +42,6 @@ def words(text: str) -> list[str]:
 
 
 def clauses(text: str) -> list[list[str]]:
-    """Return the words of each clause."""
     parts = _CLAUSE_END.split(_INITIAL.sub("", fold(text.replace("\n", "; "))))
     return [found for part in parts if (found := _words(part))]
 
@@ -58,13 +57,13 @@ def _words(folded: str) -> list[str]:
 
 
 def is_sentence(text: str) -> bool:
-    """Longer than a name or a label. Two characters of an unspaced script count as a word."""
+    """Tell whether a text is longer than a name or label. An unspaced character is half a word."""
     sizes = (0.5 if _IS_UNSPACED(word) else word[0].isalpha() for word in words(text))
     return sum(sizes) >= SENTENCE_WORDS
 
 
 def terms(text: str) -> set[str]:
-    """What two answers can share: words, and neighbouring characters of an unspaced script."""
+    """Return the words of a text, and its pairs of adjacent characters in an unspaced script."""
     found = words(text)
     if text.isascii():
         return set(found)
@@ -75,9 +74,9 @@ def terms(text: str) -> set[str]:
 def phrase(accepted: str, article: bool = False) -> str | None:
     """Return an answer's words with a space on each side, to be sought in a sentence.
 
-    A leading article is dropped unless `article` is set. It is None if no word is left.
+    A leading article is dropped unless `article` is set. Return None if no word is left.
     """
     found = words(accepted)
-    if found and found[0] in _ARTICLES and not article:
+    if found and found[0] in ARTICLES and not article:
         found = found[1:]
     return f" {' '.join(found)} " if found else None

@@ -1,4 +1,4 @@
-"""Let dev show the conventions in which its samples and its gold write numbers and dates."""
+"""Choose from dev the conventions in which its samples and its gold write numbers and dates."""
 
 import re
 from collections import Counter
@@ -11,14 +11,14 @@ from tactgate.answers.numbers.numerals import GROUPED
 
 Pairs = Sequence[tuple[str, str]]
 
-# Figures that only one convention allows.
+# These patterns match the numbers that only one convention allows.
 _ONLY_COMMA = re.compile(rf"(?<![0-9.,])(?!(?:{GROUPED})(?![0-9]))[0-9.]+,[0-9]+(?![.,]?[0-9])")
 _ONLY_POINT = re.compile(
     r"(?<![0-9.,])(?:0\.[0-9]+|[0-9,]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?![.,]?[0-9])"
 )
 _PAIR = re.compile(r"^[0-9]+,(?:0|[1-9][0-9]*)$")
 _LIST = re.compile("[0-9],[0-9]{1,2},[0-9]")
-_LEAST, _CLEAR = 3, 5  # a convention needs this many signs, and this many times the other's
+_MIN_SIGNS, _MIN_RATIO = 3, 5  # the signs that a convention needs, and their ratio to the other's
 
 
 def fit_conventions(
@@ -26,25 +26,25 @@ def fit_conventions(
 ) -> tuple[Conventions, Conventions]:
     """Return the conventions of the answers and of gold.
 
-    Each side's own figures tell, where only one convention allows them. Where they leave it open,
-    the reading under which more of the (answer, gold) `pairs` match does.
+    Each side's own numbers decide, where only one convention allows them. Otherwise the convention
+    under which more of the (answer, gold) `pairs` match is chosen.
     """
-    commas = _matching(
+    commas = _resolve_unknown(
         [_decimal_comma(answers), _decimal_comma(gold)],
         [pair for pair in pairs if any(map(DECIMAL_COMMA.search, pair))],
         lambda comma, text: Conventions(decimal_comma=comma).read(text, "number"),
     )
-    orders = _matching(
+    orders = _resolve_unknown(
         [_day_first(answers), _day_first(gold)],
         [pair for pair in pairs if any(map(date_spans, pair))],
         lambda first, text: Conventions(day_first=first).read(text, "date"),
     )
-    ours, theirs = (Conventions(bool(c), o) for c, o in zip(commas, orders, strict=True))
-    return Conventions(ours.decimal_comma, ours.day_first, _out_of(pairs)), theirs
+    of_answers = Conventions(bool(commas[0]), orders[0], _out_of(pairs))
+    return of_answers, Conventions(bool(commas[1]), orders[1])
 
 
-def _clear(yes: int, no: int) -> bool | None:
-    return yes > no if max(yes, no) >= max(_LEAST, _CLEAR * min(yes, no)) else None
+def _clear_majority(yes: int, no: int) -> bool | None:
+    return yes > no if max(yes, no) >= max(_MIN_SIGNS, _MIN_RATIO * min(yes, no)) else None
 
 
 def _count(pattern: re.Pattern[str], texts: Iterable[str]) -> int:
@@ -52,23 +52,23 @@ def _count(pattern: re.Pattern[str], texts: Iterable[str]) -> int:
 
 
 def _decimal_comma(texts: Sequence[str]) -> bool | None:
-    """`3,1` may be a pair. It is a decimal only among many, beside other numbers and no lists."""
+    """Detect a decimal comma. `3,1` counts only if common, amid other numbers and no lists."""
     commas = _count(_ONLY_COMMA, texts)
     commas *= commas >= 0.1 * len(texts) and not _count(_LIST, texts)
     commas *= _count(_PAIR, texts) < len(texts)
-    return _clear(commas, _count(_ONLY_POINT, texts))
+    return _clear_majority(commas, _count(_ONLY_POINT, texts))
 
 
 def _day_first(texts: Sequence[str]) -> bool | None:
     spans = [found for text in texts for found in date_spans(text) if "one" in found.re.groupindex]
     first = sum(int(found["one"]) > 12 or found["mark"] == "." for found in spans)
-    return _clear(first, sum(int(found["two"]) > 12 for found in spans))
+    return _clear_majority(first, sum(int(found["two"]) > 12 for found in spans))
 
 
-def _matching(
+def _resolve_unknown(
     known: list[bool | None], pairs: Pairs, read: Callable[[bool, str], tuple[str, ...] | None]
 ) -> list[bool | None]:
-    """Settle an open side by the reading that clearly matches more, or else by the other side."""
+    """Decide each unknown side by the reading that clearly matches more, or as the other side."""
     if None not in known:
         return known
     keys = {
@@ -78,13 +78,15 @@ def _matching(
     hits = {
         way: sum(keys[way[0], a] == keys[way[1], g] is not None for a, g in pairs) for way in ways
     }
-    best = [way for way in hits if hits[way] > max(hits.values()) - max(_LEAST, 0.1 * len(pairs))]
-    ours, theirs = (side[0] if len({*side}) == 1 else None for side in zip(*best, strict=True))
-    return [theirs if ours is None else ours, ours if theirs is None else theirs]
+    margin = max(_MIN_SIGNS, 0.1 * len(pairs))
+    best = [way for way in hits if hits[way] > max(hits.values()) - margin]
+    answer, gold = (side[0] if len({*side}) == 1 else None for side in zip(*best, strict=True))
+    return [gold if answer is None else answer, answer if gold is None else gold]
 
 
 def _out_of(pairs: Pairs) -> int | None:
     """Return the 100 of `85/100`, if gold is then 85 and not the fraction."""
     ratings = [(RATING.match(answer), gold) for answer, gold in pairs]
     tops = Counter(int(found["top"]) for found, gold in ratings if found and found["score"] == gold)
-    return next((top for top in sorted(tops) if tops[top] >= max(_LEAST, 0.05 * len(pairs))), None)
+    least = max(_MIN_SIGNS, 0.05 * len(pairs))
+    return min((top for top in tops if tops[top] >= least), default=None)

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
-from typing import TypeVar
 
 from msgspec.structs import replace
 
+from tactgate.answers.kinds import LABEL_KINDS
 from tactgate.answers.reader import Reader
 from tactgate.fitting.answers.kind_signs import Dev
 from tactgate.policy.forms import (
@@ -22,15 +22,13 @@ from tactgate.policy.forms import (
     values_of,
 )
 
-Open = TypeVar("Open", bound=Numbers | Dates)
-
-MIN_ITEMS = 20  # to tell a closed set from answers that recur by chance
+MIN_ITEMS = 20  # the fewest that tell a closed set from answers that recur by chance
 MAX_SCALE = 12  # numbers are a closed set only if there are as few as on a rating scale
 MAX_LABELS = 1_000
-# A form may be expected to turn away this share of new right answers. The share of dev's that are
-# the only one of their sort estimates that (Good-Turing).
-MOST_NOVEL = 0.02
-MAX_CLASSES, MOST_NOVEL_CLASSES = 200, 0.1
+# A form may be expected to reject this share of new right answers. The share of dev's right answers
+# that occur only once estimates it (Good-Turing).
+MAX_NOVELTY = 0.02
+MAX_CLASSES, MAX_CLASS_NOVELTY = 200, 0.1
 _NUMBERS = Numbers()
 
 
@@ -44,21 +42,21 @@ def novelty(expected: Sequence[Collection[str]], given: Sequence[Collection[str]
 def is_closed(expected: Sequence[Collection[str]], given: Sequence[Collection[str]]) -> bool:
     """Tell whether dev's answers are a closed set of labels.
 
-    Both arguments have an entry an item: the keys of its right answers, and those of its samples.
+    For each item, `expected` has the keys of its right answers and `given` those of its samples.
     """
     labels, items = set(chain.from_iterable(expected)), sum(map(bool, expected))
     most = MAX_SCALE if all(map(_NUMBERS.fits, labels)) else MAX_LABELS
     # A small dev has not yet seen every class of a long tail, and those are still classes.
-    allowed = MOST_NOVEL_CLASSES if most > MAX_CLASSES >= len(labels) else MOST_NOVEL
+    allowed = MAX_CLASS_NOVELTY if most > MAX_CLASSES >= len(labels) else MAX_NOVELTY
     if items < MIN_ITEMS or not 2 <= len(labels) <= min(most, sum(map(len, expected)) * 0.6):
         return False
     return novelty(expected, given) <= max(allowed, 1 / items)
 
 
 def known_labels(expected: Sequence[Collection[str]], given: Sequence[Counter[str]]) -> list[str]:
-    """Return the expected labels. Where more are plainly to come, samples show some of those."""
+    """Return the expected labels, adding some from the samples if gold plainly lacks many."""
     counts = Counter(chain.from_iterable(expected))
-    if sum(count == 1 for count in counts.values()) <= max(1, MOST_NOVEL * counts.total()):
+    if sum(count == 1 for count in counts.values()) <= max(1, MAX_NOVELTY * counts.total()):
         return sorted(counts)
     leads = Counter(key for each in given for key, _ in each.most_common(1))
     samples = Counter(chain.from_iterable(each.elements() for each in given))
@@ -66,17 +64,15 @@ def known_labels(expected: Sequence[Collection[str]], given: Sequence[Counter[st
     return sorted({*counts, *(key for key in samples if samples[key] > 1 and leads[key] < 3)})
 
 
-def _with_exceptions(form: Open, keys: Counter[str]) -> Open | None:
-    """A few answers that recur, such as `unknown`, may stand beside numbers or dates."""
-    others = {key: count for key, count in keys.items() if not form.fits(key)}
-    rare = sum(count == 1 for count in others.values()) <= MOST_NOVEL * keys.total()
-    if rare and len(others) <= MAX_LABELS and 2 * sum(others.values()) < keys.total():
-        return replace(form, also=tuple(sorted(others)))
-    return None
-
-
 def _open_form(kind: str, keys: Counter[str]) -> Numbers | Dates | None:
-    return _with_exceptions(Numbers(), keys) or _with_exceptions(Dates(kind == "date"), keys)
+    """Fit numbers or dates, beside which a few recurring answers such as `unknown` may stand."""
+    forms: list[Numbers | Dates] = [Numbers(), Dates(kind == "date")]
+    for form in forms:
+        others = {key: count for key, count in keys.items() if not form.fits(key)}
+        rare = sum(count == 1 for count in others.values()) <= MAX_NOVELTY * keys.total()
+        if rare and len(others) <= MAX_LABELS and 2 * sum(others.values()) < keys.total():
+            return replace(form, also=tuple(sorted(others)))
+    return None
 
 
 def fit_form(dev: Dev, reader: Reader) -> AnyForm | None:
@@ -88,7 +84,7 @@ def fit_form(dev: Dev, reader: Reader) -> AnyForm | None:
         return None
     if reader.kind == "json":
         return _record_form(reader, list(keys.elements()), dev.spellings)
-    if reader.kind in ("label", "labels"):
+    if reader.kind in LABEL_KINDS:
         labels = tuple(sorted({label.key for label in reader.label_set.readings}))
         if reader.kind == "label":
             return Labels(labels)

@@ -1,7 +1,7 @@
-"""Let dev show which frames of its replies hold the answer."""
+"""Choose from dev which frames of a reply hold the answer."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -18,39 +18,41 @@ from tactgate.answers.shapes import is_number
 from tactgate.fitting.answers.kind_signs import Dev
 
 MAX_FRAMES = 8
-_LEAST_SHARE, _LEAST_SAMPLES = 0.01, 3  # of the samples, those that a frame must read rightly
-_MOST_CONFLICT = 0.1  # of the replies that have two frames, those in which they may differ
+_MIN_SHARE, _MIN_SAMPLES = 0.01, 3  # the samples that a frame must read correctly
+_MAX_CONFLICT = 0.1  # the share of the replies with two frames in which the two may differ
 
 
-class Framed(NamedTuple):
-    """Samples of one item that are spelled alike."""
+class FramedReply(NamedTuple):
+    """A framed reply stands for the samples of one item that are spelled alike."""
 
     samples: int
     answers: Mapping[str, str]  # by frame, the key of the answer that is in it
     right: Collection[str]  # the keys of the item's right answers
 
 
-def rank_frames(replies: list[Framed], usable: Iterable[str]) -> tuple[list[str], bool]:
+def rank_frames(
+    replies: list[FramedReply], exclude: Collection[str] = ()
+) -> tuple[list[str], bool]:
     """Return the frames to read, the most often right first, and whether any was rejected.
 
     A frame is rejected if it contradicts a better one, as a score for style may the final score.
     """
-    found, right, names = Counter[str](), Counter[str](), set(usable)
+    found, right = Counter[str](), Counter[str]()
     for reply in replies:
-        for frame in names & reply.answers.keys():
+        for frame in reply.answers.keys() - exclude:
             found[frame] += reply.samples
             right[frame] += reply.samples * (reply.answers[frame] in reply.right)
-    least = max(_LEAST_SAMPLES, _LEAST_SHARE * sum(reply.samples for reply in replies))
+    least = max(_MIN_SAMPLES, _MIN_SHARE * sum(reply.samples for reply in replies))
     # The penalty keeps a rare frame that was lucky from going before a common one.
-    merit = {f: right[f] / found[f] - found[f] ** -0.5 for f in found if right[f] >= least}
+    score = {f: right[f] / found[f] - found[f] ** -0.5 for f in found if right[f] >= least}
     chosen, rejected = list[str](), False
-    for frame in sorted(merit, key=lambda frame: (-merit[frame], frame)):
+    for frame in sorted(score, key=lambda frame: (-score[frame], frame)):
         both = Counter[bool]()
         for reply in replies:
             earlier = next((reply.answers[f] for f in chosen if f in reply.answers), None)
             if earlier is not None and frame in reply.answers:
                 both[earlier == reply.answers[frame]] += reply.samples
-        if both[False] > _MOST_CONFLICT * both.total():
+        if both[False] > _MAX_CONFLICT * both.total():
             rejected = True
         elif len(chosen) < MAX_FRAMES:
             chosen.append(frame)
@@ -58,11 +60,8 @@ def rank_frames(replies: list[Framed], usable: Iterable[str]) -> tuple[list[str]
 
 
 def with_frames(dev: Dev) -> Reader:
-    """Return the reader as asked, with frames if they find more right answers than it does.
-
-    This is for answers that are not labels, before their kind is known.
-    """
-    reader, drawn = dev.asked, dev.drawn
+    """Add frames to the requested reader if they find more right answers that are not labels."""
+    reader, drawn = dev.requested, dev.drawn
     if not dev.gold or not any(mark in text for _, text, _ in drawn for mark in ":：>]"):
         return reader
     numbers = dev.share(is_number, dev.gold) > 0.5
@@ -80,15 +79,15 @@ def with_frames(dev: Dev) -> Reader:
         marked, reply = reader.split(spelling)
         values = {f: first_clause(v) for f, v in find_frames(reply or marked).items()}
         answers = {f: key(v) for f, v in (values | {MARKED: marked}).items() if v}
-        replies.append(Framed(samples, answers, {*map(key, dev.gold_by_item[item])}))
-    frames, rejected = rank_frames(replies, {f for reply in replies for f in reply.answers})
+        replies.append(FramedReply(samples, answers, {*map(key, dev.gold_by_item[item])}))
+    frames, rejected = rank_frames(replies)
 
     def hits(order: list[str]) -> int:
         first = ((r, next((f for f in order if f in r.answers), None)) for r in replies)
         return sum(r.samples for r, frame in first if frame and r.answers[frame] in r.right)
 
     gain = hits([*frames, MARKED]) - hits([MARKED])
-    if gain < max(_LEAST_SAMPLES, 2 * _LEAST_SHARE * sum(reply.samples for reply in replies)):
+    if gain < max(_MIN_SAMPLES, 2 * _MIN_SHARE * sum(reply.samples for reply in replies)):
         return reader
     framed = sum(r.samples for r in replies if not r.answers.keys().isdisjoint(frames))
     habitual = framed > 0.9 * sum(r.samples for r in replies if r.answers)

@@ -1,4 +1,4 @@
-"""What dev's answers and gold look like, and which kinds of answer they could be."""
+"""Describe dev's answers and gold, and tell which kinds of answer they could be."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -25,20 +25,20 @@ from tactgate.tables.items import Items, flags
 from tactgate.tables.lexicon import Lexicon
 
 # Shares of the answers are estimated on this many samples.
-_LOOKED_AT = 4_000
+_SAMPLE_SIZE = 4_000
 _SOME, _MOST, _NEARLY_ALL, _ALL = 0.02, 0.7, 0.9, 0.98
 
 
 class Dev:
-    """Dev's items with their answers as spelled, and gold's rows, which may be none."""
+    """Dev holds the dev items with their answers as spelled, and the gold rows, if any."""
 
-    def __init__(self, items: Items, gold_item: Array, rows: pa.Table, asked: Reader) -> None:
-        self.items, self.gold_item, self.rows, self.asked = items, gold_item, rows, asked
+    def __init__(self, items: Items, gold_item: Array, rows: pa.Table, requested: Reader) -> None:
+        self.items, self.gold_item, self.rows, self.requested = items, gold_item, rows, requested
         self.raw = items.vocabulary.field("shown")
         owner, spelling, _ = all_answers(items)
         self.owner, self.spelling = owner[spelling >= 0], spelling[spelling >= 0]
         counts = np.bincount(self.spelling, minlength=len(self.raw))
-        # In the order of their hashes: a fair draw, whatever order the rows came in.
+        # The order of the hashes gives a fair draw, whatever order the rows came in.
         order = fingerprint(self.raw).argsort()
         order = order[counts[order] > 0]
         self.spellings: dict[str, int] = dict(
@@ -47,32 +47,31 @@ class Dev:
 
     def reader(self, kind: str) -> Reader:
         known = {"real_answers": self.real_answers, "gold_lists": self.gold_lists}
-        return replace(self.asked, kind=kind, citations=kind == "sentence", **known)
+        return replace(self.requested, kind=kind, citations=kind == "sentence", **known)
 
     def rewritten(self, answer: Callable[[str], str], gold: Callable[[str], str] = str) -> "Dev":
-        """Return dev with each spelling and each gold rewritten."""
         texts = pa.array([answer(text) or None for text in self.raw.to_pylist()], pa.string())
         readings = pa.StructArray.from_arrays([texts] * 3, Reading._fields)
         items, rows = self.items.respelled(readings, self.items.samples.spelling), self.rows
         if self.gold and gold is not str:
             rows = pa.table({"gold": pa.array(map(gold, rows["gold"].to_pylist()), pa.string())})
-        return Dev(items, self.gold_item, rows, self.asked)
+        return Dev(items, self.gold_item, rows, self.requested)
 
     @cached_property
     def as_sets(self) -> "Dev":
-        """Dev with a list in gold, or an item's rows of one label each, taken as one answer."""
-        dev = Dev(self.items, self.gold_item, self.rows, self.asked)
+        """Return dev with a gold list, or an item's rows of one label each, as one answer."""
+        dev = Dev(self.items, self.gold_item, self.rows, self.requested)
         dev.accepted = as_label_sets(*self._accepted(lists=False))
         return dev
 
     @cached_property
     def drawn(self) -> list[tuple[int, str, int]]:
-        """The item, text and count of each distinct spelling, in a fair draw of the items."""
+        """Return the item, text and count of each distinct spelling in a fair draw of items."""
         pairs, counts = np.unique(pack(self.owner, self.spelling), return_counts=True)
         item, spelling = unpack(pairs)
         order = fingerprint(self.items.ids).argsort()
         sizes = np.bincount(item, minlength=len(order))[order]
-        kept = np.isin(item, order[sizes.cumsum() - sizes < _LOOKED_AT])
+        kept = np.isin(item, order[sizes.cumsum() - sizes < _SAMPLE_SIZE])
         texts = self.raw.take(spelling[kept]).to_pylist()
         return list(zip(item[kept].tolist(), texts, counts[kept].tolist(), strict=True))
 
@@ -84,10 +83,7 @@ class Dev:
         return golds
 
     def expected_answers(self, read: Callable[[str], str | None]) -> list[list[str]]:
-        """Return each item's gold. Where dev has none, its commonest answer stands in for it.
-
-        `read` gives the answer of a spelling, if it has one.
-        """
+        """Return each item's gold or, if dev has none, its commonest answer under `read`."""
         if self.gold:
             return self.gold_by_item
         given = [Counter[str]() for _ in range(len(self.items))]
@@ -97,7 +93,6 @@ class Dev:
         return [[answer for answer, _ in each.most_common(1)] for each in given]
 
     def expected_keys(self, reader: Reader) -> list[set[str]]:
-        """Return the keys of each item's `expected_answers`."""
         if not self.gold:
             return list(map(set, self.expected_answers(reader.key)))
         distinct = pc.unique(self.accepted[1])
@@ -112,24 +107,24 @@ class Dev:
 
     @cached_property
     def accepted(self) -> tuple[Array, pa.Array]:
-        """The item of each accepted answer, and the answer."""
+        """Return the item of each accepted answer, and the answers."""
         return self._accepted(self.gold_lists)
 
     @cached_property
     def gold_lists(self) -> bool:
-        """Gold in square brackets lists accepted answers, unless answers are such lists too."""
+        """Tell whether bracketed gold lists accepted answers: not if answers are such lists too."""
         item, gold = self._accepted(lists=False)
         listed = item[flags(pc.match_substring_regex(gold, LIST))]
         if not len(listed):  # The holdout may have some, and in mathematics they are intervals.
             doubtful = flags(pc.match_substring_regex(self.raw, rf"{LIST}|\\"))[self.spelling]
-            return self.asked.kind != "math" and not doubtful.any()
+            return self.requested.kind != "math" and not doubtful.any()
         several = flags(pc.match_substring_regex(self.raw, shapes.SEVERAL))
-        theirs = several[self.spelling[np.isin(self.owner, listed)]]
-        return bool(theirs.sum() < 0.1 * len(theirs))
+        is_list = several[self.spelling[np.isin(self.owner, listed)]]
+        return bool(is_list.sum() < 0.1 * len(is_list))
 
     @cached_property
     def real_answers(self) -> tuple[str, ...]:
-        """The failure markers that gold accepts, or that a verdict calls right."""
+        """Return the failure markers that gold accepts, or that a verdict calls right."""
         right = self.accepted[1]
         if "correct" in self.rows.column_names and (marked := _markers(self.raw)):
             lexicon = Lexicon(Reader("exact", real_answers=tuple(marker for _, marker in marked)))
@@ -139,19 +134,18 @@ class Dev:
 
     @cached_property
     def failures(self) -> dict[str, int]:
-        """The spellings that mark a failure, with their counts."""
         marked = (s for s, marker in _markers(self.raw) if marker not in self.real_answers)
         return {s: self.spellings[s] for s in sorted(marked) if s in self.spellings}
 
     @cached_property
     def answers(self) -> Counter[str]:
-        """A systematic sample of the answers, failures and unmarked replies aside."""
-        return _draw({s: n for s, n in self._given.items() if not s.startswith(REPLY)})
+        """Count a systematic sample of the answers, leaving out failures and unmarked replies."""
+        return _subsample({s: n for s, n in self._given.items() if not s.startswith(REPLY)})
 
     @cached_property
     def replies(self) -> Counter[str]:
-        """The same, with each whole reply that marks no answer taken as one."""
-        return _draw(self._given)
+        """Count a sample like `answers`, with each unmarked reply taken as an answer."""
+        return _subsample(self._given)
 
     @cached_property
     def _given(self) -> dict[str, int]:
@@ -159,11 +153,11 @@ class Dev:
 
     @cached_property
     def gold(self) -> Counter[str]:
-        """Every accepted answer, but for those such as `None`."""
+        """Count the accepted answers, leaving out failure markers such as `None`."""
         return Counter(gold for gold in self.accepted[1].to_pylist() if not failure(gold))
 
     def share(self, test: Callable[[str], object], among: Counter[str] | None = None) -> float:
-        """The share of the answers, or of `among`, that passes a test."""
+        """Return the share of the answers, or of `among`, that passes a test."""
         counts = self.answers if among is None else among
         return sum(n for s, n in counts.items() if test(s)) / max(counts.total(), 1)
 
@@ -173,13 +167,13 @@ def _markers(spellings: pa.Array) -> list[tuple[str, str]]:
     return [(s, marker) for s in sifted.to_pylist() if (marker := failure(s))]
 
 
-def _draw(counts: dict[str, int]) -> Counter[str]:
+def _subsample(counts: dict[str, int]) -> Counter[str]:
     ends = np.cumsum([0, *counts.values()])
-    drawn = np.diff(ends * min(_LOOKED_AT, ends[-1]) // max(ends[-1], 1)).tolist()
+    drawn = np.diff(ends * min(_SAMPLE_SIZE, ends[-1]) // max(ends[-1], 1)).tolist()
     return Counter({s.removeprefix(REPLY): n for s, n in zip(counts, drawn, strict=True) if n})
 
 
-def _options(dev: Dev) -> bool:
+def _are_options(dev: Dev) -> bool:
     if not dev.gold:
         return dev.share(shapes.names_option) >= _NEARLY_ALL
     if dev.share(shapes.is_option, dev.gold) < _ALL or dev.share(dev.reader("choice").read) < _SOME:
@@ -189,52 +183,52 @@ def _options(dev: Dev) -> bool:
     return not all("," in key and "A, B, C, D, E, F, G, H, I, J".startswith(key) for key in keys)
 
 
-def _numbers(dev: Dev) -> bool:
-    """`number` drops units, and all but the last number, so gold must have no use for them."""
+def _are_numbers(dev: Dev) -> bool:
+    """Tell whether `number` suits dev. Gold must need no unit, and no number but the last."""
     if dev.share(shapes.is_beyond_numbers) >= _SOME:
         return False
     quantities = dev.share(shapes.is_quantity)
     if not dev.gold:
         return quantities >= _NEARLY_ALL and dev.share(shapes.is_number) >= 0.2
     others = Counter({gold: n for gold, n in dev.gold.items() if not shapes.is_number(gold)})
-    if quantities < 0.5 or len(set(map(shapes.measure, others)) - {""}) > 1:
+    if quantities < 0.5 or len(set(map(shapes.known_unit, others)) - {""}) > 1:
         return False
     rare = others.total() <= (1 - _ALL) * dev.gold.total()
-    return rare or all(shapes.unit(gold) == "%" and shapes.is_quantity(gold) for gold in others)
+    return rare or all(shapes.unit_or_word(g) == "%" and shapes.is_quantity(g) for g in others)
 
 
-def are_other_numbers(dev: Dev, ours: Conventions, theirs: Conventions) -> bool:
+def are_numbers_if_rewritten(dev: Dev, style: Conventions, gold_style: Conventions) -> bool:
     """Tell whether the answers are numbers once they and gold are in the default conventions."""
-    rewritten = ours.decimal_comma or theirs.decimal_comma or ours.out_of
-    return bool(rewritten) and _numbers(dev.rewritten(ours.rewrite, theirs.rewrite))
+    rewritten = style.decimal_comma or gold_style.decimal_comma or style.out_of
+    return bool(rewritten) and _are_numbers(dev.rewritten(style.rewrite, gold_style.rewrite))
 
 
-def _dates(dev: Dev) -> bool:
+def _are_dates(dev: Dev) -> bool:
     return dev.share(lambda text: find_date(text, True), dev.gold or None) >= _NEARLY_ALL
 
 
-def _mathematics(dev: Dev) -> bool:
+def _are_mathematics(dev: Dev) -> bool:
     written = max(dev.share(shapes.is_math), dev.share(shapes.is_math, dev.gold))
     return written >= _SOME and dev.share(shapes.is_formula, dev.gold or None) >= _MOST
 
 
-def _sentences(dev: Dev) -> bool:
+def _are_sentences(dev: Dev) -> bool:
     return dev.share(is_sentence, dev.replies) > 0.5 and not (
         dev.share(shapes.is_number, dev.gold) >= _ALL
         or dev.share(shapes.is_option, dev.gold) >= _ALL
     )
 
 
-def _words(dev: Dev) -> bool:
+def _are_words(dev: Dev) -> bool:
     return dev.share(shapes.is_words, dev.gold or None) >= (_MOST if dev.gold else _NEARLY_ALL)
 
 
-# In the order in which they are tried: when each kind suits, and what its answers are.
-SUITS: dict[str, tuple[Callable[[Dev], bool], str]] = {
-    "date": (_dates, "dates"),
-    "choice": (_options, "option letters"),
-    "number": (_numbers, "numbers"),
-    "math": (_mathematics, "mathematics"),
-    "sentence": (_sentences, "sentences"),
-    "text": (_words, "words"),
+# Kinds are tried in this order. Each has a test of whether it suits dev, and a name for messages.
+KIND_TESTS: dict[str, tuple[Callable[[Dev], bool], str]] = {
+    "date": (_are_dates, "dates"),
+    "choice": (_are_options, "option letters"),
+    "number": (_are_numbers, "numbers"),
+    "math": (_are_mathematics, "mathematics"),
+    "sentence": (_are_sentences, "sentences"),
+    "text": (_are_words, "words"),
 }

@@ -1,4 +1,4 @@
-"""Try a kind of answer on dev, against `plain`."""
+"""Compare a kind of answer with `plain` on dev."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.answers.shapes import ignored, is_number, measure
+from tactgate.answers.shapes import ignored_part, is_number, known_unit
 from tactgate.fitting.answers.kind_signs import Dev
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
@@ -21,7 +21,7 @@ from tactgate.tables.lexicon import Lexicon
 _ITEMS, _ITEMS_IF_SLOW = 3_000, {"math": 400}
 # With no gold, answers that look as if they differ may be joined in this share of the items.
 _BY_CHANCE = 0.02
-_FOLLOWED = 0.6
+_MIN_FOLLOW_RATE = 0.6
 _HAS_CASE = re.compile(r"[^\W\d_]")
 
 
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
     items: int
     changed: int  # items whose samples the kind groups or grades otherwise than `plain`
     told_apart: int  # items in which it joins answers that differ
-    accuracy: float | None  # of the majority, tied votes sharing the credit
+    accuracy: float | None  # the majority vote's accuracy, with tied answers sharing the credit
     plain_accuracy: float | None
 
     def summary(self) -> str:
@@ -41,9 +41,7 @@ class Trial(NamedTuple):
         return f"{text}, and takes the majority's accuracy {change}"
 
 
-class _Read(NamedTuple):
-    """Each sample's answer and whether it is right."""
-
+class _GradedSamples(NamedTuple):
     key: Array
     right: Array
     grades: Grades
@@ -53,7 +51,7 @@ def try_kind(dev: Dev, kind: str) -> Trial:
     chosen = np.sort(fingerprint(dev.items.ids).argsort()[: _ITEMS_IF_SLOW.get(kind, _ITEMS)])
     items, kept = dev.items.take(chosen), np.isin(dev.gold_item, chosen)
     gold = chosen.searchsorted(dev.gold_item[kept]), dev.rows.filter(kept)
-    plain, tried = (_read(items, *gold, Lexicon(dev.reader(name))) for name in ("plain", kind))
+    plain, tried = (_grade(items, *gold, Lexicon(dev.reader(name))) for name in ("plain", kind))
     owner = ragged.owners(items.samples.sizes)
     before, after = (_votes(owner, read.key) for read in (plain, tried))
     changed = np.unique(owner[(before != after) | (plain.right != tried.right)])
@@ -69,22 +67,22 @@ def try_kind(dev: Dev, kind: str) -> Trial:
     else:
         alone = Lexicon(dev.reader(kind)).read(items.vocabulary.field("shown")).field("key")
         key = np.append(codes(alone.dictionary_encode().indices), [-1, -1])
-        apart = _measures_apart(items, owner, key[items.samples.spelling])
+        apart = _items_with_mixed_units(items, owner, key[items.samples.spelling])
         apart *= apart > _BY_CHANCE * len(items)
     return Trial(kind, len(items), len(changed), max(apart, 0), accuracy, plain_accuracy)
 
 
-def _read(items: Items, gold_item: Array, rows: pa.Table, lexicon: Lexicon) -> _Read:
+def _grade(items: Items, gold_item: Array, rows: pa.Table, lexicon: Lexicon) -> _GradedSamples:
     items = lexicon.match(items)[0]
     if not len(rows):
         rows = pa.table({"gold": pa.array([], pa.string())})
     grades = grade(items, gold_item, rows, lexicon)
     key = np.append(items.samples.key_of, [-1, -1])[items.samples.spelling]
-    return _Read(key, label(items, grades.table)[0], grades)
+    return _GradedSamples(key, label(items, grades.table)[0], grades)
 
 
 def _votes(owner: Array, key: Array) -> Array:
-    """How many of its item's samples give each sample's answer; 0 where it has none."""
+    """Count the samples of its item that share each sample's answer, or 0 if it has none."""
     _, answer, counts = np.unique(pack(owner, key), return_inverse=True, return_counts=True)
     return counts[answer] * (key >= 0)
 
@@ -96,35 +94,33 @@ def majority_accuracy(owner: Array, key: Array, right: Array, graded: Array) -> 
     np.maximum.at(most, owner, votes)
     top = (votes == most[owner]) & (votes > 0)
     won, tied = (np.bincount(owner, each, len(graded)) for each in (top & right, top))
-    # Sorted, so that the sum does not depend on the order of the items.
+    # The terms are sorted, so that the sum does not depend on the order of the items.
     return round(float(np.sort((won / np.maximum(tied, 1))[graded]).mean()), 6)
 
 
 def _told_apart(dev: Dev, kind: str) -> int:
-    """The items of all dev where the kind joins gold with a sample that gold shows to differ.
+    """Count the dev items where the kind joins gold with a sample that gold shows to differ.
 
-    It shows that by having that sample's answer elsewhere or, for a number, by giving a unit.
+    Gold shows that by having the sample's answer elsewhere or, for a number, by giving a unit.
     """
     plain, tried = dev.reader("plain"), dev.reader(kind)
-    at_risk = {gold: trait for gold in dev.gold if (trait := ignored(gold, kind)) is not None}
+    at_risk = {gold: part for gold in dev.gold if (part := ignored_part(gold, kind)) is not None}
     if not at_risk:
         return 0
-    accepted = defaultdict(set)
-    for item, gold in zip(dev.accepted[0].tolist(), dev.accepted[1].to_pylist(), strict=True):
-        accepted[item].add(gold)
+    accepted = list(map(set, dev.gold_by_item))
     elsewhere = set(map(plain.key, at_risk))
 
     def contradicts(spelling: str, golds: set[str]) -> bool:
         if kind != "number" and plain.key(spelling) not in elsewhere:
             return False
-        if (trait := ignored(spelling, kind)) is None:
+        if (part := ignored_part(spelling, kind)) is None:
             return False
         joined = [gold for gold in golds if tried.key(gold) == tried.key(spelling)]
-        if not joined or any(at_risk.get(gold, trait) == trait for gold in joined):
+        if not joined or any(at_risk.get(gold, part) == part for gold in joined):
             return False
         return plain.key(spelling) in elsewhere or not any(map(is_number, joined))
 
-    risky = [item for item, golds in accepted.items() if not at_risk.keys().isdisjoint(golds)]
+    risky = [item for item, golds in enumerate(accepted) if not at_risk.keys().isdisjoint(golds)]
     if kind == "text":  # A list of aliases is never complete, so what it lacks shows nothing.
         risky = [item for item in risky if len(accepted[item]) == 1]
     rows = np.isin(dev.owner, risky)
@@ -134,35 +130,34 @@ def _told_apart(dev: Dev, kind: str) -> int:
 
 
 def case_matters(dev: Dev) -> bool:
-    """Whether gold tells apart what even `plain` joins, such as CO and Co, and means it.
+    """Tell whether gold deliberately tells apart what even `plain` joins, such as CO and Co.
 
-    It means it if, where samples have both spellings, they mostly follow their item's gold.
-    Otherwise gold was only written in two ways.
+    The difference is deliberate if samples that have both spellings mostly follow their item's
+    gold. Otherwise gold was only written in two ways.
     """
     spelled = defaultdict(set)
     for gold in filter(_HAS_CASE.search, dev.gold):
         spelled[gold.lower()].add(gold)
-    rivals = {gold: same for same in spelled.values() if len(same) > 1 for gold in same}
+    variants = {gold: same for same in spelled.values() if len(same) > 1 for gold in same}
     item, golds = dev.accepted
     alone = np.bincount(item, minlength=len(dev.items))[item] == 1
     pairs = zip(item[alone].tolist(), golds.filter(alone).to_pylist(), strict=True)
-    gold_of = {item: gold for item, gold in pairs if gold in rivals}
+    gold_of = {item: gold for item, gold in pairs if gold in variants}
     rows = np.isin(dev.owner, list(gold_of))
     follows, doubted = defaultdict(list), set()
     given = dev.raw.take(dev.spelling[rows]).to_pylist()
     for at, spelling in zip(dev.owner[rows].tolist(), given, strict=True):
-        if spelling in rivals[gold := gold_of[at]]:
+        if spelling in variants[gold := gold_of[at]]:
             follows[gold].append(spelling == gold)
             doubted.update([at] * (spelling != gold))
     rates = sorted(np.mean(each) for each in follows.values())
-    return len(doubted) > _BY_CHANCE * len(dev.items) and bool(np.mean(rates) > _FOLLOWED)
+    return len(doubted) > _BY_CHANCE * len(dev.items) and bool(np.mean(rates) > _MIN_FOLLOW_RATE)
 
 
-def _measures_apart(items: Items, owner: Array, key: Array) -> int:
-    """The items where one answer is given in two units, such as m and cm."""
-    measures = pa.array(map(measure, items.vocabulary.field("shown").to_pylist()), pa.string())
-    unit = np.append(codes(pc.dictionary_encode(measures).indices), [-1, -1])
-    given = np.append(flags(pc.not_equal(measures, "")), [False, False])[items.samples.spelling]
+def _items_with_mixed_units(items: Items, owner: Array, key: Array) -> int:
+    units = pa.array(map(known_unit, items.vocabulary.field("shown").to_pylist()), pa.string())
+    unit = np.append(codes(pc.dictionary_encode(units).indices), [-1, -1])
+    given = np.append(flags(pc.not_equal(units, "")), [False, False])[items.samples.spelling]
     pairs = np.stack([pack(owner, key), unit[items.samples.spelling]])[:, given & (key >= 0)]
     answers, counts = np.unique(np.unique(pairs, axis=1)[0], return_counts=True)
     return len(np.unique(unpack(answers[counts > 1])[0]))

@@ -15,32 +15,32 @@ from tactgate.answers.numbers.numerals import numeral
 from tactgate.answers.reader import Reader, as_extracted
 from tactgate.answers.text.words import is_sentence
 from tactgate.fitting.answers.form import MAX_LABELS, MAX_SCALE, is_closed, known_labels
-from tactgate.fitting.answers.frame_selection import Framed, rank_frames
+from tactgate.fitting.answers.frame_selection import FramedReply, rank_frames
 from tactgate.fitting.answers.kind_signs import Dev
 
-_LOOKED_AT = 2_000
-_COMMON = 0.03  # of the samples, those that a label must be taken from running text in
-_SEVERAL = 0.1  # of gold and of the answers, the share with several members that makes them sets
-_ABOVE_CHANCE = 0.1  # of the way from chance to always right, for a label taken from running text
+_SAMPLE_SIZE = 2_000
+_COMMON = 0.03  # the share of the samples in which a running-text frame must find a label
+_SEVERAL = 0.1  # the share of gold with several members that makes it sets; answers need half
+_ABOVE_CHANCE = 0.1  # the accuracy that a running-text frame needs, from chance (0) to always (1)
 
 
-class _Items:
-    """For each of dev's items, the spellings of its right labels and the keys of its samples'."""
+class _LabelTally:
+    """A tally holds each dev item's right and sampled label keys, and how labels are spelled."""
 
     def __init__(self, dev: Dev, several: bool) -> None:
         self.given = [Counter[str]() for _ in range(len(dev.items))]
         self.spelled = defaultdict[str, Counter[str]](Counter)
-        gists = {
-            text: text if several else _gist(dev.asked, text)
+        guesses = {
+            text: text if several else _guess_label(dev.requested, text)
             for text in {text for _, text, _ in dev.drawn}
         }
         split = members if several else lambda text: [text] * bool(text)
         for item, spelling, samples in dev.drawn:
-            for label in split(gists[spelling]):
+            for label in split(guesses[spelling]):
                 self.given[item][self._key(label, weight=0)] += samples
         self.expected = [
             {self._key(label, weight=1) for text in texts for label in split(text)}
-            for texts in dev.expected_answers(lambda text: gists.get(text, ""))
+            for texts in dev.expected_answers(lambda text: guesses.get(text, ""))
         ]
 
     def _key(self, label: str, weight: int) -> str:
@@ -53,7 +53,7 @@ class _Items:
         return {key: max(each, key=lambda pair: pair[1])[0] for key, each in ranked.items()}
 
 
-def _gist(reader: Reader, spelling: str) -> str:
+def _guess_label(reader: Reader, spelling: str) -> str:
     """Guess a reply's label before the labels are known: its last short frame, or its opening."""
     marked, reply = reader.split(as_extracted(spelling))
     if failure(reply or marked):
@@ -68,7 +68,7 @@ def _gist(reader: Reader, spelling: str) -> str:
 def are_label_sets(dev: Dev) -> bool:
     """Tell whether answers are sets of recurring labels, and not rankings or sequences."""
     texts = [text for each in dev.as_sets.expected_answers(str) for text in each]
-    lists = [[*map(label_key, members(text))] for text in texts[:_LOOKED_AT]]
+    lists = [[*map(label_key, members(text))] for text in texts[:_SAMPLE_SIZE]]
     known, sizes = {key for each in lists for key in each}, [len(each) for each in lists]
     recur = len(known) <= 0.75 * sum(sizes) and all(map(_may_be_label, known))
     # Lists that all have one length are rankings, and those with repeats are sequences.
@@ -87,31 +87,31 @@ def _may_be_label(key: str) -> bool:
 
 def label_sets_reader(dev: Dev) -> Reader:
     """Return the reader of sets. `dev` has its answers taken out of their frames already."""
-    items = _Items(dev.as_sets, several=True)
+    items = _LabelTally(dev.as_sets, several=True)
     labels = items.spellings(known_labels(items.expected, items.given))
     return replace(dev.reader("labels"), labels=labels, gold_lists=False)
 
 
-def label_reader(dev: Dev, asked_for: bool) -> Reader | None:
-    """Return the reader of dev's labels. It is None if they are open, unless it is `asked_for`."""
-    if not asked_for and _plainly_open(dev.gold):
+def label_reader(dev: Dev, required: bool) -> Reader | None:
+    """Return the reader of dev's labels, or None if they are an open set and not `required`."""
+    if not required and _plainly_open(dev.gold):
         return None
-    items = _Items(dev, several=False)
+    items = _LabelTally(dev, several=False)
     keys = known_labels(items.expected, items.given)
     yes_or_no = len(keys) > 1 and {*keys} <= {*markers.YES[:2], *markers.NO[:2]}
-    if not (asked_for or yes_or_no or is_closed(items.expected, items.given)):
+    if not (required or yes_or_no or is_closed(items.expected, items.given)):
         return None
     if not keys or not all(map(_may_be_label, keys)):
         return None
     labels = items.spellings(keys)
     labels |= dict(_synonyms(labels, {key for each in items.given for key in each}))
-    conventions = replace(dev.asked.conventions, out_of=_top_of_scale(dev, keys))
+    conventions = replace(dev.requested.conventions, out_of=_top_of_scale(dev, keys))
     reader = replace(dev.reader("label"), labels=labels, conventions=conventions)
     return _with_frames(dev, reader, items.expected)
 
 
 def _plainly_open(gold: Counter[str]) -> bool:
-    """This spares reading the samples of most open tasks."""
+    """Tell from gold alone that a task is open, which spares reading most such tasks' samples."""
     if len(gold) > max(0.6 * gold.total(), 4) or len(gold) > 2 * MAX_LABELS:
         return True
     keys = {*map(label_key, gold)}
@@ -119,7 +119,7 @@ def _plainly_open(gold: Counter[str]) -> bool:
 
 
 def _synonyms(labels: dict[str, str], given: set[str]) -> Iterator[tuple[str, str]]:
-    """`Yes` means `True`. Other words and digits do so only if dev's samples use them."""
+    """Map `Yes` to `True`, and other such words and digits only if dev's samples use them."""
     others = labels.keys() - {*markers.YES, *markers.NO}
     if len(others) > 1 or any(len(key) == 1 for key in others):  # 0 and 1 are part of a scale.
         return
@@ -140,7 +140,7 @@ def _top_of_scale(dev: Dev, keys: list[str]) -> int | None:
 
 
 def _with_frames(dev: Dev, reader: Reader, expected: list[set[str]]) -> Reader:
-    """Frames that replies mark come first. Running text is read only where it beats chance."""
+    """Add the frames that replies mark, and then running text where it beats chance."""
     labels, replies, unread = reader.label_set, [], []
 
     def labels_in(frames: dict[str, str], loose: bool) -> dict[str, str]:
@@ -153,11 +153,11 @@ def _with_frames(dev: Dev, reader: Reader, expected: list[set[str]]) -> Reader:
             continue
         right = {label.key for key in expected[item] if (label := labels.exactly(key))}
         frames = frames_of(marked, reply or marked)
-        replies.append(Framed(samples, labels_in(frames, loose=False), right))
+        replies.append(FramedReply(samples, labels_in(frames, loose=False), right))
         if not replies[-1].answers and BRACKETS not in frames:
-            unread.append(Framed(samples, labels_in(frames, loose=True), right))
-    chosen, rejected = rank_frames(replies, {f for reply in replies for f in reply.answers})
-    keyed = rank_frames(unread, {f for reply in unread for f in reply.answers} - {*LOOSE})[0]
+            unread.append(FramedReply(samples, labels_in(frames, loose=True), right))
+    chosen, rejected = rank_frames(replies)
+    keyed = rank_frames(unread, exclude=LOOSE)[0]
     least = _COMMON * sum(samples for *_, samples in dev.drawn)
     for frame in (*keyed, *LOOSE):
         read = [reply for reply in unread if frame in reply.answers]
@@ -167,12 +167,11 @@ def _with_frames(dev: Dev, reader: Reader, expected: list[set[str]]) -> Reader:
     return replace(reader, frames=tuple(chosen), other_frames=not rejected)
 
 
-def _beats_chance(replies: list[Framed], frame: str) -> bool:
+def _beats_chance(replies: list[FramedReply], frame: str) -> bool:
     given, right, hits = Counter[str](), Counter[str](), 0
     for reply in replies:
-        if answer := reply.answers.get(frame):
-            given[answer] += reply.samples
-            right.update(dict.fromkeys(reply.right, reply.samples))
-            hits += reply.samples * (answer in reply.right)
+        given[reply.answers[frame]] += reply.samples
+        right.update(dict.fromkeys(reply.right, reply.samples))
+        hits += reply.samples * (reply.answers[frame] in reply.right)
     chance = sum(count * right[key] for key, count in given.items()) / max(given.total(), 1)
     return hits - chance >= _ABOVE_CHANCE * (given.total() - chance)

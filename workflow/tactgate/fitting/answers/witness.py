@@ -18,7 +18,7 @@ def _shape(spelling: str) -> str:
 
 
 def witness(reader: Reader, spellings: Mapping[str, int]) -> dict[str, str | None]:
-    """The commonest that are not read as themselves, a spread of any, and one of each shape.
+    """Key the commonest spellings not read as themselves, a random few, and one of each shape.
 
     `spellings` holds counts, in an order that is as good as random. Each mark of punctuation or
     currency comes before any second shape, since a change of reading often turns on one.
