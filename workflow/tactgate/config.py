@@ -28,7 +28,7 @@ _RESERVED_NAME = re.compile(r"P[0-6]_.*|LEARNED|LEAST_AGREED|RISK_BOUND|REVIEW_A
 
 @cache
 def schema() -> dict[str, Any]:
-    """The schema's file, with the answer kinds, votes and objectives that are defined."""
+    """Load the config's schema, and add the answer kinds, votes and objectives that are defined."""
     whole = json.loads(SCHEMA.read_bytes())
     answers, vote, gate = (
         whole["properties"][n]["properties"] for n in ("answers", "vote", "gate")
@@ -43,7 +43,7 @@ def schema() -> dict[str, Any]:
 
 
 def _schema_errors(value: Any) -> list[str]:
-    """Each as `where: what`. A node's `description` says what it expects."""
+    """Return each violation as `where: what`. A node's `description` says what it expects."""
     from jsonschema import Draft202012Validator
 
     messages = []
@@ -64,7 +64,7 @@ def _schema_errors(value: Any) -> list[str]:
 
 
 def _typed(value: Any, node: Mapping[str, Any]) -> Any:
-    """Read text as the schema wants it: `--config` and YAML's `5e-2` give numbers as text."""
+    """Convert values to the schema's types. `--config` and YAML's `5e-2` give numbers as text."""
     if "$ref" in node:
         node = schema()["$defs"][node["$ref"].rpartition("/")[2]]
     if isinstance(value, dict):
@@ -118,7 +118,7 @@ def _check_together(given: Config, config: Config) -> None:
 
 
 def _check_gold_is_no_answer(config: Config) -> None:
-    """One file may hold both samples and gold, but not in one column."""
+    """Refuse a config that would read both the samples and the gold from one column of a file."""
     columns = config["columns"]
     answer = columns.get("answer", None if "text" in columns else "answer")
     named = (gold_files(config, "dev"), gold_files(config, "holdout"), config["trajectories"])
@@ -131,7 +131,7 @@ def _check_gold_is_no_answer(config: Config) -> None:
 
 
 def check_config(settings: Mapping[str, Any]) -> Config:
-    """The complete config. Checking it again changes nothing."""
+    """Check the settings and return the complete config. Checking that again changes nothing."""
     given = _typed(bounded(settings), schema())
     if errors := _schema_errors(given):
         raise InputError("; ".join(errors[:3]))
@@ -143,7 +143,7 @@ def check_config(settings: Mapping[str, Any]) -> Config:
 
 
 def check_columns(columns: Mapping[str, str]) -> dict[str, str]:
-    """The `columns` setting alone."""
+    """Check the `columns` setting on its own."""
     if not columns:
         return {}
     return check_config({"trajectories": "-", "gold": ".", "columns": columns})["columns"]

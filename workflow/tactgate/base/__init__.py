@@ -1,1 +1,1 @@
-"""What every layer needs: errors, limits, paths, artifact names and safe output."""
+"""Every layer shares this package's errors, limits, paths, artifact names and safe output."""

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""Define `InputError`, the one error that users are meant to see, and word its messages."""
 
 import sys
 from collections.abc import Iterable, Iterator

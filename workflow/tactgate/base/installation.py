@@ -1,4 +1,4 @@
-"""Where the Snakefile, scripts, schemas and examples are: in the wheel, or in the checkout."""
+"""Locate the Snakefile, scripts, schemas and examples, in the wheel or in the checkout."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[
 SNAKEFILE = ROOT / "Snakefile"
 SCHEMA = ROOT / "workflow" / "schemas" / "config.schema.json"
 THREADS = min(4, os.cpu_count() or 1)  # for work outside Snakemake, which sets its own
-# The environment variables by which `tactgate run` hands its own options to the workflow.
+# `tactgate run` hands its own options to the workflow through these environment variables.
 BRIEF, STRICT = "TACTGATE_BRIEF", "TACTGATE_STRICT"
 
 
@@ -18,7 +18,7 @@ def script(rule: str) -> Path:
 
 
 def snakemake_command(config: Path, directory: Path, *flags: str) -> list[str]:
-    """Targets and further flags may follow.
+    """Return the command that runs the workflow. The caller may append targets and flags.
 
     The workflow holds its own lock, which a kill releases, so Snakemake's is turned off.
     """

@@ -1,4 +1,4 @@
-"""The names of the files in a results folder. `pipeline.steps` says which rule writes each."""
+"""Name the files in a results folder. `pipeline.steps` says which rule writes each file."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ RISK_COVERAGE = "dev/risk_coverage.csv"
 GATE = "dev/gate.json"
 MODELS = "dev/models.json"
 STOPPING = "dev/stopping.json"
-SAMPLE_BUDGET = "dev/sample_budget.json"  # format 1 alone
+SAMPLE_BUDGET = "dev/sample_budget.json"  # only in format 1
 DEV_REPORT = "dev/report.html"
 POLICY = "frozen/policy.json"
 POLICY_HASH = "frozen/policy.sha256"
@@ -77,13 +77,13 @@ def record_name(job: str) -> str:
 
 
 def files_in(results: Path) -> list[str]:
-    """The files in the places where artifacts and records go."""
+    """List the artifacts and job records in a results folder, as relative paths."""
     paths = [results / REPORT, *(p for folder in FOLDERS for p in (results / folder).rglob("*"))]
     return sorted(path.relative_to(results).as_posix() for path in paths if path.is_file())
 
 
 def home(results: Path) -> Path:
-    """The results folder that an entry of a history belongs to; any other is its own."""
+    """Return the results folder that a history entry belongs to, or any other folder as it is."""
     whole = results.resolve()
     inside = whole.parent.name == HISTORY and (whole.parent.parent / LOGS).is_dir()
     return whole.parent.parent if inside else results

@@ -1,4 +1,4 @@
-"""An attribute that is computed when it is first read."""
+"""Compute an attribute when it is first read."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -7,8 +7,10 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """`functools.cached_property` without its lock, which in Python 3.11 is shared by all
-    instances, so that threads on different shards would wait for each other."""
+    """This decorator is `functools.cached_property` without the lock.
+
+    Python 3.11 shares that lock among all instances, so threads would wait for each other.
+    """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__

@@ -15,7 +15,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r", "\
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A temporary path that replaces `path` once the block has finished."""
+    """Yield a temporary path, whose file replaces `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -34,7 +34,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def spreadsheet_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str) or _NEGATIVE_NUMBER.fullmatch(value):
         return value
     risky = value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)

@@ -32,7 +32,7 @@ def format_of(file: Path) -> str | None:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """Without what writers and editors keep beside them, such as `_SUCCESS` and `~$book.xlsx`."""
+    """List a folder's tables, skipping side files such as `_SUCCESS` and `~$book.xlsx`."""
     if (folder / "_delta_log").is_dir():
         raise InputError(f"{folder}: a Delta table also holds outdated files; export it as Parquet")
     return [
@@ -61,7 +61,10 @@ def all_present(patterns: Patterns | None) -> bool:
 
 
 def expand(patterns: Patterns, must_exist: bool = True) -> list[Path]:
-    """Each file once, in a fixed order. A pattern with no match is an error, or stays as it is."""
+    """Return each matching file once, in a fixed order.
+
+    A pattern with no match is an error if `must_exist`, and is otherwise returned as a path.
+    """
     files: dict[Path, Path] = {}
     for pattern in listed_patterns(patterns):
         matches = _matches(pattern)
@@ -75,7 +78,7 @@ def expand(patterns: Patterns, must_exist: bool = True) -> list[Path]:
 
 
 def count_shards(files: Sequence[Path]) -> int:
-    """Enough shards that each holds about `SAMPLES_PER_SHARD` samples."""
+    """Return how many shards it takes for each to hold about `SAMPLES_PER_SHARD` samples."""
     sizes = {
         file: file.stat().st_size * (COMPRESSION_RATIO if file.suffix in COMPRESSIONS else 1)
         for file in files
@@ -88,7 +91,7 @@ def count_shards(files: Sequence[Path]) -> int:
 
 
 def _sample_bytes(file: Path) -> int:
-    """The length of the first lines, unless they may list several samples each."""
+    """Estimate a sample's size from the first lines, unless they may each list several samples."""
     with file.open("rb") as stream:
         head = stream.read(1 << 14)
     least, most = TEXT_BYTES_PER_SAMPLE
@@ -96,7 +99,7 @@ def _sample_bytes(file: Path) -> int:
 
 
 def _parquet_values(file: Path) -> int:
-    """Rows, or values of the answers' lists where a row is a whole item; 0 if not Parquet."""
+    """Estimate a Parquet file's samples from its rows or lists, or return 0 for any other file."""
     if format_of(file) != "parquet":
         return 0
     import pyarrow.parquet as pq  # small studies start faster without it
@@ -110,7 +113,7 @@ def _parquet_values(file: Path) -> int:
     group = metadata.row_group(0)
     columns = [group.column(at) for at in range(group.num_columns)]
     listed = [column.num_values for column in columns if column.num_values > group.num_rows]
-    # A long answer, such as a record, takes the memory of several samples.
+    # A long answer, such as a JSON record, takes the memory of several samples.
     size = sum(c.total_uncompressed_size for c in columns if c.path_in_schema.startswith("answer"))
     values = max(min(listed, default=group.num_rows), size // TEXT_BYTES_PER_SAMPLE[0])
     return metadata.num_rows * values // max(1, group.num_rows)

@@ -1,4 +1,4 @@
-"""Progress lines for long steps. A step that ends within a few seconds prints none."""
+"""Print progress lines during long steps. A step that ends within a few seconds prints none."""
 
 import sys
 import time

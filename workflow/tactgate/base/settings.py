@@ -12,7 +12,7 @@ from tactgate.base.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where YAML would silently keep the last."""
+    """This loader refuses a repeated key, where PyYAML would silently keep the last value."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
@@ -24,7 +24,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The settings as the file has them, not yet checked."""
+    """Return a config file's settings, not yet checked against the schema."""
     with naming(path):
         try:
             if path.stat().st_size > MAX_CONFIG_BYTES:
@@ -44,7 +44,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def bounded(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy without blank settings. YAML aliases could otherwise expand without end."""
+    """Copy the settings without null ones, within limits, since YAML aliases can expand forever."""
     return _plain(settings, [MAX_CONFIG_VALUES])
 
 

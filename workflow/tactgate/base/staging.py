@@ -10,7 +10,7 @@ from tactgate.base.errors import InputError, few
 
 
 def check_targets(folder: Path, names: Sequence[str], inputs: Sequence[Path], force: bool) -> None:
-    """Refuse, before any work, to replace what should not be replaced."""
+    """Refuse to replace a folder, an input or, without `force`, any existing file."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; -o names a folder")
     taken = [folder / name for name in names if _is_taken(folder / name)]
@@ -28,10 +28,10 @@ def check_targets(folder: Path, names: Sequence[str], inputs: Sequence[Path], fo
 
 @contextmanager
 def staged(folder: Path, scratch: str = "", last: str | None = None) -> Iterator[Path]:
-    """Give a folder to write in, whose files move into `folder` only if the block succeeds.
+    """Yield a temporary folder, whose files move into `folder` only if the block succeeds.
 
-    Its parent is the block's to use as well, and lies in the subfolder `scratch`. The file named
-    `last` is absent while the others move, so that its presence vouches for them after a kill.
+    The block may also use that folder's parent, which lies in `folder / scratch`. The file named
+    `last` is absent while the others move, so after a kill its presence shows that all arrived.
     """
     inside = folder / scratch
     created = [path for path in (folder, *folder.parents) if not path.exists()]

@@ -1,4 +1,4 @@
-"""The base of every typed, frozen value that is stored as JSON."""
+"""Define the base class of every typed, frozen value that is stored as JSON."""
 
 from types import UnionType
 from typing import Any, TypeVar, overload
@@ -11,11 +11,11 @@ T = TypeVar("T")
 
 
 class Struct(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
-    """Immutable, and strict as it loads: an unknown key or a wrong type is an error."""
+    """A struct is immutable and loads strictly: an unknown key or a wrong type is an error."""
 
 
 def as_json(value: Any) -> Any:
-    """Parts as dicts and lists, ready for JSON."""
+    """Convert structs and NumPy numbers to the built-in types that JSON can hold."""
     return msgspec.to_builtins(value, enc_hook=lambda number: number.item())
 
 

@@ -1,4 +1,4 @@
-"""Text that UTF-8 can hold. It is apart from `values`, which would load NumPy."""
+"""Make text valid for UTF-8. This is kept out of `values`, which would load NumPy."""
 
 import re
 
@@ -6,7 +6,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def encodable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot hold."""
+    """Replace each half of a surrogate pair, which JSON can spell but UTF-8 cannot hold."""
     try:
         if not text.isascii():
             text.encode()  # many times faster than the search

@@ -1,4 +1,4 @@
-"""What a Python value means as a cell of a table. `intake/cells.py` is the same for columns."""
+"""Read a Python value as a table's cell. `intake/cells.py` does the same for whole columns."""
 
 import datetime
 import decimal
@@ -27,7 +27,7 @@ _PLAIN_NUMBERS = {float, int, np.float64, type(None)}
 
 
 def text(value: Any) -> str | None:
-    """A cell as text: `18` for 18.0, JSON for a list or an object, None for a missing value."""
+    """Return a cell as text: `18` for 18.0, JSON for a list or an object, and None if missing."""
     if isinstance(value, str):
         return encodable(value)
     try:
@@ -42,7 +42,7 @@ def text(value: Any) -> str | None:
 
 
 def _plain(value: Any) -> Any:
-    """The value in JSON's own types."""
+    """Convert a value to JSON's own types."""
     match value:
         case int() if value.bit_length() > 10_000:  # `str` refuses these
             return str(decimal.Decimal(value))
@@ -56,13 +56,13 @@ def _plain(value: Any) -> Any:
             return [_plain(member) for member in value]
         case np.ndarray() | np.generic():
             return _plain(value.tolist())
-        case _ if type(value).__name__ in ("NAType", "NaTType"):  # of pandas
+        case _ if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
             return None
         case datetime.date() | datetime.time() | datetime.timedelta():
             return str(value).removesuffix(" 00:00:00")
         case decimal.Decimal():
             return None if value.is_nan() else str(value)
-        case _ if hasattr(value, "as_py"):  # of Arrow
+        case _ if hasattr(value, "as_py"):  # an Arrow scalar
             return _plain(value.as_py())
         case _ if type(value).__name__ in ("Fraction", "UUID"):
             return str(value)
@@ -70,7 +70,7 @@ def _plain(value: Any) -> Any:
 
 
 def listed(name: str, values: Any) -> list[Any]:
-    """One value a sample, from a list, an array or a column."""
+    """Return a list, an array or a column of per-sample values as a list, and refuse all else."""
     if type(values) is not list:
         single = isinstance(values, str | bytes | bytearray | memoryview | Mapping | Set)
         if single or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
@@ -83,17 +83,17 @@ def listed(name: str, values: Any) -> list[Any]:
 
 
 def texts(name: str, values: Any) -> list[str | None]:
-    """Each sample's text, however long: for whole completions."""
+    """Return each sample's text without a length limit, as whole completions need."""
     return [v if type(v) is str and v.isascii() else text(v) for v in listed(name, values)]
 
 
 def answer_texts(answers: Any) -> list[str | None]:
-    """Each sample's answer as spelled; None where it is missing, empty or too long to be one."""
+    """Return each sample's answer as spelled, or None where it is missing, empty or too long."""
     return [a if a and len(a) <= MAX_ANSWER_CHARS else None for a in texts("answers", answers)]
 
 
 def label(value: Any, name: str = "a label") -> str | None:
-    """An id, a group or a model: trimmed, None if blank, and `7` for 7, "7" and 7.0 alike."""
+    """Return an id, group or model as trimmed text, or None if blank. 7, "7" and 7.0 give "7"."""
     if (
         isinstance(value, float | np.floating)
         and abs(float(value)) >= 2 / np.finfo(type(value)).eps
@@ -106,7 +106,7 @@ def label(value: Any, name: str = "a label") -> str | None:
 
 
 def are_strays(bad: int, good: int) -> bool:
-    """Whether so few cells are not numbers that their samples are at fault, not the column."""
+    """Return whether non-numeric cells are so rare that they are at fault, and not the column."""
     return bad <= math.ceil(good / 20)
 
 
@@ -115,7 +115,7 @@ def _folded(cell: str) -> str:
 
 
 def numbers(name: str, values: Any) -> NDArray[np.float64]:
-    """Floats, NaN where missing. Text may be `85%` (0.85) or `0,85`."""
+    """Return the values as floats, with NaN where missing. Text may be `85%` (0.85) or `0,85`."""
     values = listed(name, values)
     if _PLAIN_NUMBERS.issuperset(map(type, values)):
         return np.array(values, dtype=float)

@@ -36,7 +36,7 @@ READERS: dict[str, Callable[[Source], Iterator[LogEntry]]] = {
 
 @dataclass(frozen=True)
 class Job:
-    """The command line's settings, under the same names."""
+    """These fields are the command line's options, under the same names."""
 
     format: str
     files: list[Path]
@@ -103,7 +103,10 @@ def _import(job: Job) -> Outcome:
 
 
 def _is_boilerplate(gold: Gold, trajectories: Path) -> bool:
-    """A task that grades by its own function may leave a piece of its template as the target."""
+    """Return whether all items have one target that no sample gives.
+
+    A task that grades by its own function may leave a piece of its template as the target.
+    """
     if len(gold) < 3 or len({tuple(answers) for answers in gold.values()}) > 1:
         return False
     given = pq.read_table(trajectories, columns=["answer"])["answer"].unique().drop_null()

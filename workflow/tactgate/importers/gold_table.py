@@ -1,4 +1,4 @@
-"""The gold table of an import: from the log, or from the file that --gold names."""
+"""Build an import's gold table, from the log or from the file that --gold names."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ Gold = dict[str, list[str]]
 
 
 def read_gold_file(path: Path, id_column: str | None, gold_column: str | None) -> Gold:
-    """The accepted answers for each id. A batch's `custom_id` serves where `item_id` is absent."""
+    """Return each id's accepted answers. The ids may be in a batch's `custom_id` column."""
     columns = {"item_id": id_column or "custom_id", "gold": gold_column or "gold"}
     _check_columns(path, columns)
     table = read_gold_rows([path], columns)
@@ -33,7 +33,7 @@ def read_gold_file(path: Path, id_column: str | None, gold_column: str | None) -
 
 
 def _check_columns(path: Path, columns: dict[str, str]) -> None:
-    """The workflow's reader would advise a config setting; here a column is named by an option."""
+    """Refuse a missing column by its option, where the usual reader would name a config setting."""
 
     def choose(names: Sequence[str]) -> dict[str, str]:
         usual = find_columns(names, ["item_id", "correct"], {})
@@ -53,7 +53,7 @@ def _check_columns(path: Path, columns: dict[str, str]) -> None:
 def join_gold(gold: Gold, items: Collection[Item], path: Path) -> tuple[Gold, int]:
     """Key a file's gold by item id, and count its ids that match no item.
 
-    The file may spell ids as the log does or with the prefix. One reading holds for all of it.
+    The file may spell its ids as the log does or with the prefix, but all in the same way.
     """
     plain = [item for item in items if item.unprefixed in gold]
     prefixed = [item for item in items if item.id in gold]
@@ -76,7 +76,7 @@ def join_gold(gold: Gold, items: Collection[Item], path: Path) -> tuple[Gold, in
 
 
 def gold_table(gold: Gold) -> pa.Table:
-    """One row for each accepted answer. A worked solution gives its final answer."""
+    """Return a row for each accepted answer. A worked solution is cut to its final answer."""
     rows = [
         {"item_id": item_id, "gold": text(answer)}
         for item_id, spellings in gold.items()

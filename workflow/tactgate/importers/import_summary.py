@@ -1,4 +1,4 @@
-"""What an import tells the user: what it read, what it dropped, and what to run next."""
+"""Tell the user what an import read, what it dropped, and what to run next."""
 
 import shlex
 from dataclasses import dataclass, field

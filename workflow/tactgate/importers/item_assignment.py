@@ -1,4 +1,4 @@
-"""Which item each record belongs to. Two questions never become one item by sharing an id."""
+"""Assign each log entry to an item. Two questions never become one item by sharing an id."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ _KEEP_APART = (
 
 @dataclass(slots=True)
 class Item:
-    """What is kept of an item while its samples stream past."""
+    """An item keeps only this much while its samples stream past."""
 
     id: str
     unprefixed: str
@@ -32,24 +32,24 @@ class Item:
     gold: list[str]
     group: str | None
     samples: int = 0
-    first_text: int | None = None  # its hash
+    first_text: int | None = None  # the hash of the first finished sample's text
 
 
 @dataclass(slots=True)
 class _Request:
-    """One id as the log spells it. With --id-pattern an item has several."""
+    """A request is one id as the log spells it. With --id-pattern, an item has several."""
 
     item: Item
     where: str
     file: int
     answered: bool = False
     failures: int = 0
-    # Responses that carry an id of their own are known again in any file.
+    # An entry with an id of its own is recognised in any file, by its digest here.
     receipts: tuple[bytes, ...] = ()
 
 
 class Items:
-    """Gives out item ids, drops repeats, and refuses ids that collide."""
+    """An assigner gives out item ids, drops repeated entries, and refuses ids that collide."""
 
     def __init__(self, prefix: str, id_pattern: Regex | None, merge: bool) -> None:
         _check_prefix(prefix)
@@ -66,7 +66,7 @@ class Items:
     def place(
         self, records: Iterable[LogEntry], path: Path, number: int
     ) -> Iterator[tuple[Item, LogEntry]]:
-        """Pair one file's records with their items. Failed requests wait for `failures`."""
+        """Pair one file's entries with their items. Errors are held back for `failures`."""
         names = {"file": path.stem, "folder": path.resolve().parent.name, "n": number}
         seen: dict[tuple[str, str, int], list[bytes]] = {}
         for record in records:
@@ -110,10 +110,7 @@ class Items:
                 )
 
     def failures(self) -> Iterator[tuple[Item, LogEntry]]:
-        """Yield the samples that errors stand for. Call it after the last file.
-
-        Those are the replies that were cut off, and one failure for each unanswered request.
-        """
+        """After the last file, yield each cut-off reply and an error per unanswered request."""
         for item, record, file in self._cut_off:
             yield item, replace(record, model=self._model_of(file))
         for request in self._requests.values():
@@ -125,7 +122,7 @@ class Items:
                 yield request.item, LogEntry(request.where, request.item.id, failed, model=model)
 
     def _model_of(self, file: int) -> str | None:
-        """An error names no model. An error file goes with the output file before it."""
+        """Return the model for an error, which names none, from its file or the one before."""
         before = max((n for n in self._models if n <= file), default=None)
         return self._models.get(before or min(self._models, default=0))
 

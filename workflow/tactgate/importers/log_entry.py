@@ -1,4 +1,4 @@
-"""What every reader yields, and the checked access to a log's fields that builds it."""
+"""Define the entries that every log reader yields, and read a log's fields with type checks."""
 
 import math
 import re
@@ -26,7 +26,7 @@ _TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole num
 
 @dataclass(frozen=True)
 class Source:
-    """A file to read, the settings that bear on reading it, and where to report on it."""
+    """A log file comes with the options for reading it, and callbacks for progress and notes."""
 
     path: Path
     id_column: str | None = None
@@ -38,7 +38,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Confidence:
-    """A sample's scores in brief. `unusable` tells spoilt scores from absent ones."""
+    """A confidence sums up a sample's scores. `unusable` means that they are there but invalid."""
 
     value: float | None = None
     lowest: float | None = None
@@ -56,7 +56,7 @@ class Sample:
 
 
 class ResponseKey(NamedTuple):
-    """What a response shares with a copy of it that a cache serves. See `cache_hits`."""
+    """A response shares this key with any copy of it that a cache serves. See `cache_hits`."""
 
     id: str
     content: int
@@ -64,30 +64,27 @@ class ResponseKey(NamedTuple):
 
 @dataclass(frozen=True)
 class LogEntry:
-    """One line, row or archive member: some samples for one question."""
+    """An entry is one line, row or archive member, and holds some samples for one question."""
 
     where: str
     id: str
     samples: list[Sample]
     gold: list[str] = field(default_factory=list)
-    # Whatever the log holds of the question. Records that differ in it are never one item.
-    question: object = None
+    question: object = None  # in any form; entries that differ here are never one item
     task: str | None = None
     group: str | None = None
-    # Tells apart the records that one file may rightly hold for one id.
-    epoch: int = 1
-    # The log's own id for this entry, which tells a second equal response from a repeated line.
+    epoch: int = 1  # the repetition, where one file rightly holds several entries for one id
+    # The log's own id for the entry tells a second, equal response from a repeated line.
     receipt: object = None
     key: ResponseKey | None = None
     is_error: bool = False  # the service reported an error, which may stand for a cut-off sample
-    # The question as a person would read it.
-    asked: str | None = None
+    asked: str | None = None  # the question as a person would read it
     model: str | None = None
     split: str | None = None
 
     @property
     def failed(self) -> bool:
-        """The request gave nothing at all, so a retry of it may stand in its place."""
+        """Return whether the request gave nothing at all, so that a retry may take its place."""
         return not self.samples
 
 
@@ -104,7 +101,7 @@ def sample(
 
 
 def tolerantly(read: Callable[..., Sample], *entry: object) -> Sample:
-    """An entry that cannot be read costs its own sample, and not the file."""
+    """Call `read`, and turn an InputError into a failed sample so that the file is still read."""
     try:
         return read(*entry)
     except InputError as error:
@@ -112,14 +109,14 @@ def tolerantly(read: Callable[..., Sample], *entry: object) -> Sample:
 
 
 def completion(text: object, scores: Confidence | None = None, tokens: int | None = None) -> Sample:
-    """A sample from a list of bare completions."""
+    """Make a sample from a bare completion, which comes with no finish reason."""
     if not isinstance(text, str | None):
         return Sample(None, "error", fault=f"a completion should be text, not {few([text])}")
     return sample(text, "ok", scores, tokens)
 
 
 def ending(reason: str | None) -> Status:
-    """The status for a provider's finish reason."""
+    """Return the status for a provider's finish reason."""
     if (finished := is_finished(reason or "")) is None:
         raise InputError(f"the finish reason {few([reason])} is not known")
     if finished or not reason:
@@ -130,17 +127,17 @@ def ending(reason: str | None) -> Status:
 
 
 def from_tokens(tokens: list[dict[str, Any]]) -> Confidence:
-    """From tokens as chat APIs list them, less the empty end token that llama.cpp adds."""
+    """Compute confidence from a chat API's tokens, less the empty end token that llama.cpp adds."""
     if len(tokens) > 1 and tokens[-1].get("token") == "" and not tokens[-1].get("bytes"):
         tokens = tokens[:-1]
     return from_logprobs([token.get("logprob") for token in tokens])
 
 
 def from_logprobs(logprobs: Sequence[object]) -> Confidence:
-    """The mean and the lowest token log-probability; neither if any token lacks one.
+    """Return the mean and the lowest token log-probability, or neither if any token lacks one.
 
-    -9999 marks a token outside the top 20. It counts as the sample's least likely other token,
-    or as 1 in 21 if that is less: dropping it would void just the least sure samples.
+    -9999 marks a token outside the top 20. It counts as the sample's least likely other token, or
+    as 1 in 21 if that is less: dropping it would void just the least sure samples.
     """
     if not logprobs:
         return Confidence()
@@ -154,7 +151,7 @@ def from_logprobs(logprobs: Sequence[object]) -> Confidence:
 
 
 def number(value: Any) -> float | None:
-    """A finite score, bare or quoted; None for anything else."""
+    """Return a finite number, bare or quoted, as a float, and anything else as None."""
     try:
         read = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -163,7 +160,7 @@ def number(value: Any) -> float | None:
 
 
 def get(parent: dict[str, Any], key: str, kind: type) -> Any:
-    """A field of the given type, or None where it is null or absent."""
+    """Return a field of the given type, or None if it is null or absent."""
     value = parent.get(key)
     if kind is int and isinstance(value, str | float) and _SMALL_COUNT.fullmatch(str(value)):
         # A data frame writes 200 back as 200.0 once its column has a gap.
@@ -174,7 +171,7 @@ def get(parent: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    """A list of objects; empty where the field is null or absent."""
+    """Return a field that lists objects, or an empty list if it is null or absent."""
     values = get(parent, key, list) or []
     if not all(isinstance(value, dict) for value in values):
         raise InputError(f"`{key}` should be a list of objects, not {few(values, 2)}")
@@ -182,12 +179,12 @@ def objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 
 def joined(parts: list[dict[str, Any]], kind: str, key: str) -> str:
-    """The texts under `key` in a message's parts of one type, a line each."""
+    """Join with newlines the texts under `key` in a message's parts of one type."""
     return "\n".join(get(part, key, str) or "" for part in parts if part.get("type") == kind)
 
 
 def message_text(message: dict[str, Any]) -> str | None:
-    """A chat message's text, without its reasoning, images and tool use."""
+    """Return a chat message's text, without its reasoning, images and tool use."""
     if not isinstance(message.get("content"), list):
         return get(message, "content", str)
     return joined(objects(message, "content"), "text", "text")
@@ -221,7 +218,7 @@ def identifier(value: object, name: str) -> str:
 
 
 def accepted(value: object, name: str) -> list[str]:
-    """The accepted answers in a gold field, which holds none, one or a list."""
+    """Return the accepted answers in a gold field, which holds none, one or a list."""
     answers = []
     for entry in value if isinstance(value, list) else [value]:
         if isinstance(entry, dict | list | bytes):

@@ -38,7 +38,7 @@ SCHEMA = pa.schema(
     }
 )
 _OPTIONAL = SCHEMA.names[SCHEMA.names.index("confidence") :]
-# The status again, under the name and in the words that every reader of the table looks for.
+# The status is also written as a `finish_reason`, which is what readers of the table look for.
 _FINISH_REASONS: dict[Status, str] = {
     "ok": "stop",
     "truncated": "length",
@@ -62,7 +62,7 @@ class Tally:
     unanswered_example: str = ""
     confident: int = 0
     unusable: int = 0
-    # Finished samples after an item's first, and how many of them have the first's very text.
+    # Repeats are the finished samples after an item's first. Copies have that first one's text.
     repeats: int = 0
     copies: int = 0
 

@@ -1,4 +1,4 @@
-"""The config.yaml that an import or a sampling run leaves beside its tables."""
+"""Compose the config.yaml that an import or a sampling run leaves beside its tables."""
 
 import yaml
 

@@ -1,1 +1,1 @@
-"""From trajectory files in any row order to checked shards of whole items."""
+"""Turn trajectory files in any row order into checked shards of whole items."""

@@ -1,4 +1,4 @@
-"""Second pass: turn one shard's rows into items, refusing what contradicts itself."""
+"""Turn one shard's rows into items, and refuse contradictions. This is the second pass."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,13 +36,13 @@ class Assembled:
 
 
 def _stable_order(prints: Array) -> Array:
-    """Twice as fast as a stable sort, where an item has many runs."""
+    """Return a stable argsort. Where items have many runs, this is twice as fast as NumPy's."""
     order = prints.argsort()
     return order[ragged.sort_within(ragged.runs(ragged.run_heads(prints[order]))[1], order)]
 
 
 class _Rows:
-    """A table's rows, gathered by item."""
+    """A table's rows are viewed here in order of item."""
 
     def __init__(self, table: pa.Table, files: Sequence[Source]) -> None:
         self.table, self.files = table, files
@@ -68,7 +68,7 @@ class _Rows:
         return self.table[name].chunk(0)
 
     def coded(self, name: str) -> Array:
-        """A column of whole numbers in item order, -1 where it is null or absent."""
+        """Return a column of whole numbers in item order, with -1 where it is null or absent."""
         if name not in self.table.column_names:
             return np.full(len(self.order), -1, dtype=np.int8)
         return codes(self.column(name))[self.order]
@@ -82,13 +82,13 @@ class _Rows:
             raise InputError(f"{files}: item(s) {few(ids)} {cause}")
 
     def shared(self, values: Array, conflict: str) -> Array:
-        """Each item's one value, which blank rows leave open."""
+        """Return the one value that each item's non-blank rows share, and refuse a conflict."""
         value = ragged.segment_max(values, self.sizes, -1)
         self.refuse(self.item[(values >= 0) & (values != value[self.item])], conflict)
         return value
 
     def models(self) -> tuple[Array | None, tuple[str, ...]]:
-        """The model of each row of the table, numbered in order of name."""
+        """Return each row's model as a number, and the sorted names that the numbers index."""
         if "model" not in self.table.column_names:
             return None, ()
         named = self.column("model").dictionary_encode()
@@ -97,7 +97,7 @@ class _Rows:
     def sort_by_index(self, primary: Array, model: Array | None) -> tuple[Array, Array]:
         """Order each item's rows by sample_index, or as read where it has none, then by model.
 
-        Returns those numbers, and which items had them.
+        Return each row's index, and a mask of the items whose file gave one.
         """
         index = self.coded("sample_index").astype(np.int32, copy=False)
         numbered = np.ones(len(self.sizes), dtype=bool)
@@ -121,7 +121,7 @@ class _Rows:
         return index, numbered
 
     def questions(self, model: Array | None) -> pa.Array:
-        """Each item's question. Only its models may word it differently; the first wording wins."""
+        """Return each item's question, first in sort order. Only its models may differ on it."""
         if "question" not in self.table.column_names:
             return pa.nulls(len(self.sizes), pa.string())
         texts, code = _sorted_codes(self.column("question"))
@@ -143,7 +143,7 @@ class _Rows:
 
 
 def _sorted_codes(column: pa.Array) -> tuple[pa.Array, Array]:
-    """The distinct texts in order, and each row's place among them; -1 for an empty one."""
+    """Return the sorted distinct texts, and each row's index among them or -1 if it is empty."""
     encoded = column.dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     if len(order) and not encoded.dictionary[order[0]].as_py():

@@ -1,4 +1,4 @@
-"""Give a column the type that its meaning needs, or say which cells stand in the way.
+"""Convert a column to the type that its role needs, or name the cells that prevent it.
 
 Each function gives what `base/values.py` gives for the same cells one at a time.
 """
@@ -36,7 +36,7 @@ def refuse(name: str, column: pa.Array, bad: pa.Array, cause: str) -> None:
 
 
 def column_of(cells: list[Any]) -> pa.Array:
-    """Python values as a column: of their own type if they share a simple one, else as text."""
+    """Make a column of Python values. It keeps a simple type that all share, or else holds text."""
     kinds = set(map(type, cells)) - {type(None)}
     with suppress(UnicodeError, OverflowError):
         if kinds <= {str}:
@@ -107,7 +107,7 @@ def without_blanks(text: pa.Array) -> pa.Array:
 
 
 def as_number(name: str, column: pa.Array, strict: bool = False) -> pa.Array:
-    """Floats, null or NaN where missing. Unless `strict`, so is a stray cell that is no number."""
+    """Return floats, null or NaN where missing. Unless `strict`, a stray non-number is missing."""
     kind = column.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return column.cast(pa.float64(), safe=False)
@@ -145,7 +145,7 @@ def as_index(name: str, column: pa.Array) -> pa.Array:
 
 
 def as_choice(name: str, column: pa.Array, codes: Mapping[str, int], expected: str) -> pa.Array:
-    """The code of each cell's word, whatever its letter case; null if blank."""
+    """Return the code of each cell's word, whatever its letter case, or null for a blank."""
     encoded = as_text(name, column).dictionary_encode()
     words = [word.strip().casefold() for word in encoded.dictionary.to_pylist()]
     if unknown := [word for word in words if word and word not in codes]:

@@ -1,4 +1,4 @@
-"""Count what the trajectories hold, and notice what a user should hear about."""
+"""Count what the trajectories hold, and warn about what looks wrong."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,7 @@ LONG_TEXT = 60
 
 
 def count_items(items: Items) -> Counter[Any]:
-    """Counts that add up over shards; `describe` turns their total into a summary."""
+    """Return counts that add up over shards. `describe` turns their total into a summary."""
     samples = items.samples
     answered = samples.spelling >= 0
     counts: Counter[Any] = Counter()
@@ -50,7 +50,7 @@ def describe(counts: Mapping[Any, int]) -> dict[str, Any]:
 
 
 def merge_spellings(shards: Iterable[pa.Table]) -> pa.Table:
-    """Each spelling once, in order, with its count in all shards."""
+    """Return each spelling once, in sorted order, with its count over all shards."""
     every = pa.concat_tables(shards)
     texts = every.drop_columns("count")
     texts = texts.cast(pa.schema(dict.fromkeys(texts.column_names, pa.large_string())))
@@ -85,7 +85,7 @@ def copy_warning(path: Source, reader: TrajectoryReader) -> list[str]:
 
 
 def shortage_warnings(summary: Mapping[str, Any]) -> list[str]:
-    """From the two splits' counts together."""
+    """Warn of too few answers or samples, given the summary of both splits together."""
     warnings = []
     if summary["samples_without_answer"] > summary["samples"] / 4:
         share = summary["samples_without_answer"] / summary["samples"]
@@ -93,6 +93,6 @@ def shortage_warnings(summary: Mapping[str, Any]) -> list[str]:
             f"{share:.0%} of the samples have no answer. See prepared/spellings.parquet."
         )
     single = summary["items_with_one_sample"] > summary["items"] / 2
-    if single and not summary["answers_without_confidence"]:  # which has an entry a channel
+    if single and not summary["answers_without_confidence"]:  # one entry per channel
         warnings.append("Most items have one sample and no confidence, and those go to review.")
     return warnings

@@ -1,4 +1,4 @@
-"""Find our columns among a file's own."""
+"""Find the column for each role, such as `item_id` or `answer`, among a file's columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -16,7 +16,7 @@ TWO_SETS = "If two sets count their ids alike, give each set's ids a prefix, in 
 def find_columns(
     names: Sequence[str], wanted: Iterable[str], renames: Mapping[str, str]
 ) -> dict[str, str]:
-    """{our name: the file's name}, by the user's name for a column if they gave one.
+    """Map each wanted role to the file's column, using the user's name for it if there is one.
 
     A column that the user gave to one role does not also fill another by its name alone.
     """
@@ -45,7 +45,7 @@ def missing_column(ours: str, names: Sequence[str], renames: Mapping[str, str]) 
 
 
 def _plain(column: pa.Array) -> pa.Array:
-    """Without the dictionaries and views that most of Arrow's functions do not take."""
+    """Decode the dictionaries and string views that most of Arrow's functions do not take."""
     if pa.types.is_dictionary(column.type):
         return _plain(column.dictionary).take(column.indices)
     kind = _without_views(column.type)
@@ -62,7 +62,7 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
 
 
 def _labelled(ids: pa.Array) -> pa.Array:
-    """Ids come in runs, and are mostly clean: it is enough to look at the first of each."""
+    """Clean a column of ids. Ids come in runs, so only the first of each run is examined."""
     if ids.null_count or ids.type not in (pa.string(), pa.large_string(), pa.int64(), pa.int32()):
         return as_label("item_id", ids)
     heads = changes(ids)
@@ -73,7 +73,7 @@ def _labelled(ids: pa.Array) -> pa.Array:
 
 
 def identified(batch: Batch, renames: Mapping[str, str], rows_before: int) -> dict[str, pa.Array]:
-    """The batch's columns with clean item ids, less the rows that are wholly blank."""
+    """Return the batch's columns with clean item ids, and without wholly blank rows."""
     if "item_id" not in batch.columns:
         raise missing_column("item_id", batch.names, renames)
     columns = {name: _plain(column) for name, column in batch.columns.items()}

@@ -8,13 +8,13 @@ from tactgate.stats.ragged import Array
 from tactgate.tables import content_prints
 from tactgate.tables.items import Items
 
-# Samples with fewer bits than `identity.EVIDENT_BITS` tell too, once enough items share them.
+# Samples below `content_prints.EVIDENT_BITS` also reveal copies, once enough items share them.
 TELLING_BITS = 16
 TEMPLATE_ITEMS = 5  # fewer items with one question are copies, whatever they answer
 
 
 def content_columns(items: Items) -> dict[str, Array]:
-    """The two `identity.content_prints`, and what else `find_copies` needs of each item."""
+    """Return each item's two content hashes, and the other columns that `find_copies` needs."""
     prints, bits = content_prints.sample_prints(items)
     question = content_prints.question_prints(items.question)
     usual, share = np.zeros(len(items), np.uint64), np.zeros(len(items), np.float32)
@@ -36,7 +36,7 @@ def content_columns(items: Items) -> dict[str, Array]:
 
 
 def _commonest(owner: Array, code: Array, owners: int) -> tuple[Array, Array]:
-    """Each owner's commonest code, the highest of equals, and its count; -1 and 0 for none."""
+    """Return each owner's commonest code (the highest on a tie) and its count, or -1 and 0."""
     pairs = np.sort((owner << 32) + code)
     starts, counts = ragged.runs(ragged.run_heads(pairs))
     sizes = np.bincount(pairs[starts] >> 32, minlength=owners)
@@ -45,7 +45,7 @@ def _commonest(owner: Array, code: Array, owners: int) -> tuple[Array, Array]:
 
 
 def _shared(prints: Array) -> tuple[Array, Array, Array]:
-    """The rows whose print, not 0, is another's too; a number for it; and how many have each."""
+    """Return the rows that share a nonzero hash, each row's cluster, and each cluster's size."""
     ordered = np.sort(prints[prints != 0])
     rows = np.flatnonzero(np.isin(prints, ordered[~ragged.run_heads(ordered)]))
     _, kind, sizes = np.unique(prints[rows], return_inverse=True, return_counts=True)
@@ -53,7 +53,10 @@ def _shared(prints: Array) -> tuple[Array, Array, Array]:
 
 
 def _by_question(roster: pa.Table) -> tuple[Array, Array, Array]:
-    """Copies agree with each other about as well as each does with itself. Others are templates."""
+    """Return the rows that are copies by question, their clusters, and the templates' rows.
+
+    Copies agree with each other about as well as each does with itself. Templates do not.
+    """
     rows, kind, sizes = _shared(roster["question_print"].to_numpy())
     usual = np.unique(roster["usual_answer"].to_numpy()[rows], return_inverse=True)[1]
     agreeing = _commonest(kind, usual, len(sizes))[1]
@@ -64,7 +67,10 @@ def _by_question(roster: pa.Table) -> tuple[Array, Array, Array]:
 
 
 def _by_samples(roster: pa.Table) -> tuple[Array, Array]:
-    """Among n items, m share samples of b bits by chance with probability below n^m / 2^(m-1)b."""
+    """Return the rows that share their samples beyond chance, and their clusters.
+
+    Among n items, m share samples of b bits by chance with probability below n^m / 2^(m-1)b.
+    """
     bits = roster["bits"].to_numpy()
     rows, kind, sizes = _shared(roster["weak_print"].to_numpy() * (bits >= TELLING_BITS))
     bits, sizes = bits[rows], sizes[kind]
@@ -74,9 +80,9 @@ def _by_samples(roster: pa.Table) -> tuple[Array, Array]:
 
 
 def _in_rounds(roster: pa.Table) -> tuple[Array, Array] | None:
-    """Where nearly all samples occur the same number of times, the plain ones were copied too.
+    """Cluster even low-information samples if nearly all occur equally often, or return None.
 
-    Samples that occur several times that often stand for several items, and stay several.
+    The whole set was then copied. Samples that occur a multiple of that often stay several items.
     """
     rows, kind, sizes = _shared(roster["weak_print"].to_numpy())
     times = np.bincount(sizes).argmax()
@@ -89,11 +95,11 @@ def _in_rounds(roster: pa.Table) -> tuple[Array, Array] | None:
 
 
 def find_copies(roster: pa.Table) -> tuple[Array, Array, Array]:
-    """The rows that have a twin, a number for the family of each, and a mask of the templates."""
+    """Return the rows that have a copy, each such row's family, and a mask of the templates."""
     asked, question, templates = _by_question(roster)
     sampled, samples = _by_samples(roster)
     family, before = np.arange(len(roster)), np.zeros(0, dtype=int)
-    while not np.array_equal(family, before):  # a twin's twin is a twin
+    while not np.array_equal(family, before):  # a copy of a copy joins the same family
         before = family.copy()
         for rows, kind in ((asked, question), (sampled, samples)):
             lowest = np.full(kind.max(initial=-1) + 1, len(roster))

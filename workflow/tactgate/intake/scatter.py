@@ -1,4 +1,4 @@
-"""First pass: stream every file once and spill each row to the shard of its item."""
+"""Stream every file once, and spill each row to its item's shard. This is the first pass."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -24,14 +24,14 @@ ROWS_PER_PIECE = 1 << 11  # with many shards, more rows wait, so that no piece i
 BYTES_PER_SPILL = 1 << 26
 _REPEATING = ("answer", "question", "group", "model")
 
-Waiting = list[tuple[int, pa.Table]]  # each with the number of its file
+Waiting = list[tuple[int, pa.Table]]  # tables, each with the number of its file
 
 
 class Spill:
-    """Rows by shard. Each `run` of rows of one item has its `item_id`, `fingerprint` and `file`.
+    """A spill holds rows by shard, in a folder or, without one, in memory.
 
-    `only`, if given, holds the sorted fingerprints of the items to keep. Without a folder, the
-    rows stay in memory.
+    The `run` column gives each run of one item's rows its `item_id`, `fingerprint` and `file`.
+    `only`, if given, holds the sorted fingerprints of the items to keep.
     """
 
     def __init__(self, folder: Path | None, shards: int, only: Array | None = None) -> None:
@@ -42,7 +42,7 @@ class Spill:
             path.touch()
 
     def fill(self, files: Sequence[Source], reader: TrajectoryReader) -> int:
-        """One thread reads while another spills. Returns the number of rows."""
+        """Read the files on one thread while another spills them, and return the number of rows."""
         progress, rows = Progress(), 0
         with ThreadPoolExecutor(1) as spiller:
             waiting: deque[Future[None]] = deque()
@@ -106,7 +106,7 @@ class Spill:
             out.write_table(piece)
 
     def pop(self, shard: int) -> pa.Table:
-        """A shard's rows in the order read, with every column that any file has."""
+        """Remove and return a shard's rows in the order read, with every column of any file."""
         pieces, self.held[shard] = self.held[shard], []
         if self.paths:
             with pa.memory_map(str(self.paths[shard])) as file:

@@ -1,4 +1,4 @@
-"""Both passes together: trajectory files in, one assembled shard at a time out."""
+"""Run both passes, which turn trajectory files into one assembled shard at a time."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +23,7 @@ def map_shards(
     scratch: Path | None = None,
     threads: int = 1,
 ) -> Iterator[T]:
-    """`work(number, shard)` for each shard in order, with at most `threads` shards assembled.
+    """Yield `work(number, shard)` for each shard in order, assembling at most `threads` at once.
 
     `sources` is anything that `sources_of` takes. Rows wait in `scratch`, or else in memory.
     """

@@ -1,4 +1,4 @@
-"""Where rows come from: a file, or a table in memory."""
+"""Treat files and tables in memory alike, as sources of rows."""
 
 import math
 import os
@@ -16,7 +16,7 @@ from tactgate.intake.files.batch import Batch, Chooser, batch_rows, whole
 
 
 class Memory:
-    """A pandas DataFrame or an Arrow stream. Only the columns that are read are converted."""
+    """This source wraps a DataFrame or an Arrow stream, and converts only the columns read."""
 
     def __init__(self, table: Any, name: str) -> None:
         self.name = name
@@ -56,7 +56,7 @@ Source = Path | Memory
 
 
 def sources_of(value: Any, name: str = "trajectories") -> list[Source]:
-    """From a DataFrame, an Arrow table, a path, a glob, a folder or a list of them."""
+    """Return the sources in a DataFrame, an Arrow table, a path, a glob, a folder or a list."""
     values = value if isinstance(value, list | tuple) else [value]
     if not values:
         raise InputError(f"{name}: the list is empty")
@@ -78,7 +78,7 @@ def sources_of(value: Any, name: str = "trajectories") -> list[Source]:
 
 
 def shards_for(sources: Sequence[Source]) -> int:
-    """`paths.count_shards`, for tables in memory too."""
+    """Count the shards as `paths.count_shards` does, but for tables in memory too."""
     rows = sum(source.rows for source in sources if isinstance(source, Memory))
     files = paths.count_shards([source for source in sources if isinstance(source, Path)])
     return min(paths.MAX_SHARDS, max(files, math.ceil(rows / paths.SAMPLES_PER_SHARD)))

@@ -19,9 +19,9 @@ from tactgate.tables.items import Items, flags
 
 
 def roster(shard: Assembled) -> pa.Table:
-    """A row an item, with all that decides its side. `split` is the file's, or -1.
+    """Return a row for each item, with all that decides its split. `split` is the file's, or -1.
 
-    `lists` says that most of its samples answer with a list, so that its gold may be one too.
+    `lists` says that most of an item's samples answer with a list, so its gold may be one too.
     """
     items = shard.items
     named = {"item_id": items.ids, "group": items.groups, "fingerprint": shard.fingerprints}
@@ -39,11 +39,12 @@ def _answer_lists(items: Items) -> Array:
 
 
 def assign_sides(roster: pa.Table, settings: Mapping[str, Any] | None) -> pa.Table:
-    """Add `dev`, `copy` and `template` to all the shards' rosters. No settings, no dev.
+    """Add `dev`, `copy` and `template` to all shards' rosters. Without settings, no item is dev.
 
-    Of items that are evidently the same, one stands for all and the rest are copies on its side.
-    A side that the user fixed, by column or by group, is kept: then a dev item stands for all.
-    A `template` is a question that unrelated items share, and its `question_print` becomes 0.
+    Of items that are evidently the same, one is the original and the rest are copies in its split.
+    A split that the user fixed, by column or by group, is kept, and a dev item is then the
+    original. A `template` is a question that unrelated items share, and its `question_print`
+    becomes 0.
     """
     prints, split = roster["fingerprint"].to_numpy(), roster["split"].to_numpy()
     dev, fixed = np.zeros((2, len(roster)), dtype=bool)
@@ -96,7 +97,7 @@ def _check(sides: pa.Table, settings: Mapping[str, Any]) -> None:
 
 
 def side_warnings(sides: pa.Table) -> list[str]:
-    """What a user should hear about the result of `assign_sides`."""
+    """Warn about the copies and templates that `assign_sides` found."""
     meanings = {
         "copy": "repeat another item under a new id, by their question or their samples. Each "
         "question counts once, and never on both sides of the split.",

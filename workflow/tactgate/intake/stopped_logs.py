@@ -13,12 +13,14 @@ from tactgate.stats.stopped_samples import looks_stopped
 from tactgate.tables.items import Items, codes
 
 MAX_ITEMS, MAX_SAMPLES = 5_000, 200_000  # a random sample of this size is enough to tell
-MIN_WORDS = 3  # in the average answer, for their overlap to count
+MIN_WORDS = 3  # the words that the average answer needs for overlap to count
 
 
 def _with_word_overlap(items: Items) -> Samples:
-    """Add, as one more channel, the share of words that each answer has in common with the one
-    before it. Sentences and records are seldom equal, so a rule judges their agreement by parts."""
+    """Add a channel with the share of words that each answer has in common with the one before.
+
+    Sentences and records are seldom equal, so a stopping rule judges their agreement by parts.
+    """
     samples = items.samples
     if len(np.unique(samples.sizes)) < 2:
         return samples

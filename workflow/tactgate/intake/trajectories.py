@@ -1,4 +1,4 @@
-"""Read trajectories as tables of one row a sample, holding only the contract's columns."""
+"""Read trajectories as tables with a row for each sample, keeping only the known columns."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,7 +39,7 @@ _MESSAGES = r'^\[?\{"(role|content)": .*"(role|content)": '
 
 
 class TrajectoryReader:
-    """`renames` is the config's `columns`."""
+    """A reader checks and types the columns of traces. `renames` is the config's `columns`."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class TrajectoryReader:
 
     @property
     def warnings(self) -> list[str]:
-        """About all that has been read so far."""
+        """Return the warnings about everything that has been read so far."""
         found = [guess_warning(*guess) for guess in list(self._code_pages.items())[:3]]
         if self._empty:
             found.append(f"{len(self._empty):,} file(s) have no rows: {few(self._empty, 3)}.")
@@ -80,7 +80,7 @@ class TrajectoryReader:
         return found
 
     def read(self, source: Source, extract: bool = True) -> Iterator[pa.Table]:
-        """Without `extract`, completions are given no answer."""
+        """Yield a source's samples. Without `extract`, no answer is taken from the completions."""
 
         def owners() -> Iterator[Columns]:
             names = ("item_id", "model")
@@ -152,7 +152,7 @@ class TrajectoryReader:
         if "finish_reason" in table:
             unfinished = self._unfinished(table.pop("finish_reason"))
             table["answer"] = pc.if_else(unfinished, None, table["answer"])
-        if "question" in table:  # once for a run of rows is enough
+        if "question" in table:  # only the first row of a run needs to keep it
             same = (table[name] for name in ("item_id", "model", "question") if name in table)
             first = sum(changes(column.fill_null("")) for column in same) > 0
             table["question"] = pc.if_else(first, table["question"], None)
@@ -196,11 +196,11 @@ def _spread(columns: Columns) -> Columns:
             columns[name] = wide.parse_lists(name, column)
     with suppress(InputError):
         return wide.spread_lists(columns)
-    return wide.spread_lists({n: c for n, c in columns.items() if n != "tokens"})  # not counts
+    return wide.spread_lists({n: c for n, c in columns.items() if n != "tokens"})  # not token counts
 
 
 def _drop_long_answers(table: Columns) -> list[str]:
-    """Returns the id on each of their rows."""
+    """Set answers that are too long to null, and return the item id of each such row."""
     if (pc.max(pc.binary_length(table["answer"])).as_py() or 0) <= MAX_ANSWER_CHARS:
         return []
     too_long = pc.greater(pc.utf8_length(table["answer"]), MAX_ANSWER_CHARS)

@@ -1,4 +1,4 @@
-"""Lists in cells: an item's samples on one row, or one answer that is a list?"""
+"""Tell whether a list in a cell is an item's samples or one answer, and spread samples to rows."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -32,7 +32,7 @@ def mostly_lists(column: pa.Array, of_texts: bool = False) -> bool:
 
 
 def holds_samples(columns: Columns, lead: str, all_rows: Callable[[], Iterable[Columns]]) -> bool:
-    """Whether the lists in column `lead` are samples, as they are where an item has one row."""
+    """Return whether the lists in column `lead` are samples, as they are if an item has one row."""
     index = columns.get("sample_index")
     if index is not None and index.null_count < len(index):
         return mostly_lists(index)
@@ -54,14 +54,14 @@ def holds_samples(columns: Columns, lead: str, all_rows: Callable[[], Iterable[C
 
 
 def _owners(columns: Columns) -> pa.Table:
-    """A pool may give each model a row."""
+    """Return each row's item and model, since a pool may give each model a row of its own."""
     ids, model = columns["item_id"], columns.get("model")
     model = pa.nulls(len(ids)) if model is None or mostly_lists(model) else model
     return pa.table({"item_id": ids, "model": as_text("model", model)})
 
 
 def _like_samples(column: pa.Array, rows_an_item: float) -> bool:
-    """Long lists of one length, in most of which a value comes again."""
+    """Return whether the lists are long, are of one length, and mostly repeat a value."""
     lists = [cell.split(",") for cell in as_text("answer", column[:200]).to_pylist() if cell]
     repeats = sum(len({part.strip("[] ") for part in parts}) < len(parts) for parts in lists)
     lengths = set(map(len, lists))
@@ -69,7 +69,7 @@ def _like_samples(column: pa.Array, rows_an_item: float) -> bool:
 
 
 def parse_lists(name: str, column: pa.Array, pattern: str = LIST) -> pa.Array:
-    """Lists that are written as JSON text, as lists. Any other cell is then a list of one."""
+    """Parse the cells that are lists written as JSON. Any other cell becomes a list of one."""
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return column
     if not anywhere(listed := pc.match_substring_regex(column, pattern)):
@@ -89,7 +89,7 @@ def parse_lists(name: str, column: pa.Array, pattern: str = LIST) -> pa.Array:
 
 
 def spread_lists(columns: Columns) -> Columns:
-    """A row for each position of the list columns. A row with only empty lists stays, as nulls."""
+    """Return a row for each position in the lists. A row of empty lists stays, with nulls."""
     lengths = {
         name: pc.list_value_length(column).fill_null(0).to_numpy()
         for name, column in columns.items()

@@ -13,7 +13,7 @@ _UNFINISHED_MESSAGE = "model output limit was reached"
 
 @dataclass(frozen=True)
 class ApiError:
-    """An error, joined with that of the provider behind it if it comes from a gateway."""
+    """An error from a gateway also holds the message and codes of the provider behind it."""
 
     message: str
     codes: frozenset[str]  # every `code` and `type` that is given as text

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from tactgate.importers.log_entry import ResponseKey, Sample
 
 _UNIX_SECONDS = re.compile(r"(?<![0-9])1[0-9]{9}(?![0-9])")
-# A small number, such as Ollama's, or a time in milliseconds. Two responses may get one by chance.
+# Two responses may share a small number, such as Ollama's, or a time in milliseconds by chance.
 _WEAK_ID = re.compile(r"[a-z_-]*([0-9]{1,6}|[0-9]{13})")
 # Repeats of weak ids count once there are this many among so many responses in a row.
 _WEAK_REPEATS, _WEAK_WINDOW = 4, 16
@@ -39,7 +39,7 @@ class _Seen:
 
 
 class CacheDetector:
-    """Watches one model's responses for cache hits. It remembers the last `memory` ids, or all."""
+    """A detector watches one model for cache hits. It remembers the last `memory` ids, or all."""
 
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory
@@ -48,7 +48,7 @@ class CacheDetector:
         self._ids_are_shared = self._beyond_chance = False
 
     def add(self, item: str, key: ResponseKey | None) -> bool:
-        """Record a response, and return whether it repeats an earlier one of the same item."""
+        """Note a response, and return whether it repeats an earlier one of the same item."""
         if key is None:
             return False
         seen = self._seen.setdefault(key.id, _Seen(key.content, set()))
@@ -66,7 +66,7 @@ class CacheDetector:
         """Return whether the repeats so far are cache hits.
 
         While only one id has been seen, it may be the server's constant, and the next item will
-        tell. If they are `finished` after one item, an id that looks random is no constant.
+        tell. If sampling has `finished` after one item, an id that looks random is no constant.
         """
         if self._ids_are_shared or not self._beyond_chance:
             return False

@@ -1,4 +1,4 @@
-"""The samples in a response of an OpenAI-compatible API, from a batch's file or a live request."""
+"""Read the samples in an OpenAI-compatible response, from a batch file or a live request."""
 
 from dataclasses import replace
 from typing import Any
@@ -35,12 +35,12 @@ def read_response(body: dict[str, Any]) -> list[Sample]:
     written = usage(body)[1]
     if len(samples) == 1:
         return [replace(samples[0], tokens=written or samples[0].tokens)]
-    # Usage is for all the choices together or, from llama.cpp, for one: their logprobs say more.
+    # Usage covers all the choices or, from llama.cpp, just one, so a count of logprobs is better.
     return [replace(s, tokens=s.tokens or round(written / len(samples)) or None) for s in samples]
 
 
 def usage(body: dict[str, Any]) -> tuple[int, int]:
-    """Tokens read and written, 0 if not stated. Gemini counts reasoning only in the total."""
+    """Return the input and output tokens, or 0. Gemini counts reasoning only in the total."""
     counts = body.get("usage")
 
     def count(*names: str) -> int:
@@ -56,7 +56,7 @@ def usage(body: dict[str, Any]) -> tuple[int, int]:
 
 
 def _choice(choice: dict[str, Any]) -> Sample:
-    """A choice from /v1/chat/completions or /v1/completions."""
+    """Read a choice from /v1/chat/completions or /v1/completions."""
     reason = get(choice, "finish_reason", str) or ""
     status = ending(reason)
     logprobs = get(choice, "logprobs", dict) or {}
@@ -88,7 +88,7 @@ def _arguments(message: dict[str, Any]) -> list[object]:
 
 
 def _output(body: dict[str, Any]) -> Sample:
-    """The one sample in a body from /v1/responses."""
+    """Read the one sample in a body from /v1/responses."""
     output = objects(body, "output")
     replies = [e for e in output if e.get("type") == "message" and e.get("phase") != "commentary"]
     parts = [part for message in replies for part in objects(message, "content")]
@@ -108,7 +108,7 @@ def _output(body: dict[str, Any]) -> Sample:
 
 
 def _awaits_a_tool(output: list[dict[str, Any]]) -> bool:
-    """A call that the client must run has a `call_id`, and no output with that id yet."""
+    """Return whether the output ends in a tool call, or has a `call_id` with no result yet."""
     calls = [(str(e.get("type")), e.get("call_id")) for e in output]
     answered = [call for kind, call in calls if kind.endswith("_output")]
     last = next((kind for kind, _ in reversed(calls) if kind != "reasoning"), "")

@@ -1,4 +1,4 @@
-"""OpenAI Batch output and error files, and vLLM's `run-batch` output, which has the same layout."""
+"""Read OpenAI Batch output and error files, and vLLM's `run-batch` output of the same layout."""
 
 from collections.abc import Iterator
 from typing import Any

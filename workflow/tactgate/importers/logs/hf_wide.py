@@ -1,4 +1,4 @@
-"""Tables with one row a question: search-and-learn completions and lighteval details."""
+"""Read tables with a row for each question: search-and-learn completions and lighteval details."""
 
 import hashlib
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ def _rows(source: Source, columns: list[str] | None = None) -> Iterator[tuple[st
 
 
 def _restarted_ids(source: Source) -> set[str]:
-    """lighteval counts each split from 0, and does not record the split."""
+    """Find ids that name several questions. lighteval numbers each split from 0, unlabelled."""
     marks: dict[tuple[str, str], set[str]] = {}
     for _, row in _rows(replace(source, progress=lambda share: None), ["doc"]):
         if isinstance(doc := row.get("doc"), dict):
@@ -112,7 +112,7 @@ def _first(row: Row, names: tuple[str, ...]) -> str | None:
 
 
 def _cell(row: Row, name: str) -> Any:
-    """A column's value. Dots reach into a struct, as in `doc.specific.id`."""
+    """Return a column's value. Dots reach into a struct, as in `doc.specific.id`."""
     if name in row:
         return row[name]
     value: Any = row
@@ -124,7 +124,7 @@ def _cell(row: Row, name: str) -> Any:
 
 
 def _label(row: Row, name: str, source: Source) -> Any:
-    """A value that goes into the trajectories, and so must not give the answer away."""
+    """Return a cell that will go into the trajectories, refusing a column that reveals the gold."""
     gold = (*GOLD_COLUMNS, source.gold_column, "doc.gold_index", "doc.choices")
     if name in gold or name.split(".")[0] in _RESULT_COLUMNS:
         raise InputError(f"{name!r} holds gold or correctness, so it cannot be the id or the group")
@@ -177,7 +177,7 @@ def _per_sample(row: Row, name: str, count: int) -> list[Any]:
 
 
 def _token_counts(values: object, completions: list[Any]) -> list[int | None]:
-    """From a count or a list of tokens for each sample; any other form says nothing of one."""
+    """Read each sample's token count from a number or a list of tokens. Other forms give None."""
     if not isinstance(values, list) or len(values) != len(completions):
         return [None] * len(completions)
     counts = [len(value) if isinstance(value, list) else value for value in values]
@@ -185,7 +185,7 @@ def _token_counts(values: object, completions: list[Any]) -> list[int | None]:
 
 
 def _reward(steps: object, total: object) -> Confidence:
-    """The aggregate score, or else the last step's; and the lowest step's."""
+    """Return the aggregate score, or else the last step's, with the lowest step's score."""
     if not isinstance(steps, list):
         total, steps = steps if total is None else total, []
     scores = [number(step) for step in steps]
@@ -198,7 +198,7 @@ def _reward(steps: object, total: object) -> Confidence:
 
 
 def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> LogEntry:
-    """`model_response.logprobs` is left alone: it never holds a value for each sample."""
+    """Read a lighteval row. Its `logprobs` are not used, since they are never one per sample."""
     doc, response = get(row, "doc", dict) or {}, get(row, "model_response", dict) or {}
     name = "text_post_processed" if response.get("text_post_processed") else "text"
     completions = get(response, name, list) or []
@@ -209,7 +209,7 @@ def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> Log
         )
     gold = source.gold_column
     item = _id(row, source.id_column or "doc.id", source)
-    # A flat list there is the tokens of one sample.
+    # A flat `output_tokens` list holds the tokens of only one sample.
     tokens = [each for each in get(response, "output_tokens", list) or [] if isinstance(each, list)]
     counts = _token_counts(tokens, completions)
     return LogEntry(
@@ -225,7 +225,7 @@ def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> Log
 
 
 def _chosen(doc: Row) -> list[str]:
-    """Gold is `choices[gold_index]`, where the index and each choice may be lists."""
+    """Return `choices[gold_index]`, where the index and each choice may be lists."""
     choices, indices = doc.get("choices"), doc.get("gold_index")
     if not choices or indices is None or indices == -1:
         return []

@@ -1,4 +1,4 @@
-"""The ZIP archive that is an Inspect .eval log.
+"""Read the ZIP archive that is an Inspect .eval log.
 
 Its members are compressed with Zstandard, a large one in several frames. `zipfile` reads none of
 that before Python 3.14, and only the first frame since, so Arrow's decoder does the work.
@@ -41,12 +41,12 @@ class Archive:
         self._zip.close()
 
     def samples(self) -> list[str]:
-        """The samples' members, by id and epoch."""
+        """Return the names of the members that hold samples, sorted by id and epoch."""
         found = filter(None, map(_SAMPLE.fullmatch, self.names))
         return [match[0] for match in sorted(found, key=lambda m: (m[1], int(m[2]), m[0]))]
 
     def read_sample(self, name: str) -> dict[str, Any]:
-        """A chunked sample is put together again, as far as its reader needs."""
+        """Read a sample. A chunked one is reassembled as far as the import needs."""
         entry = self.read(name)
         if (folder := name.removesuffix("/sample.json")) != name:
             texts = entry["attachments"] = self._sequence(f"{folder}/attachments")
@@ -57,7 +57,7 @@ class Archive:
         return entry
 
     def _sequence(self, folder: str) -> list[Any]:
-        """Each chunk is named for the position of its first entry."""
+        """Join a folder's chunks, each of which is named for the position of its first entry."""
         entries: list[Any] = []
         while (name := f"{folder}/{len(entries)}.json") in self.names:
             if not (chunk := self.read(name, list)):
@@ -66,7 +66,7 @@ class Archive:
         return entries
 
     def read(self, name: str, kind: type = dict) -> Any:
-        """One JSON member. Where a name was written twice, the later one counts."""
+        """Parse one JSON member. If a name was written twice, the later member counts."""
         info = self._zip.getinfo(name)
         with naming(f"{self._path}, {name}"):
             json_files.check_size(max(info.file_size, info.compress_size))
@@ -82,7 +82,7 @@ class Archive:
 
 
 def _inlined(value: Any, texts: list[Any]) -> Any:
-    """An input, with its long texts in place of the references to them."""
+    """Replace the attachment references in a sample's input with their texts."""
     match value:
         case str() if (found := _ATTACHMENT.fullmatch(value)) and int(found[1]) < len(texts):
             return texts[int(found[1])]

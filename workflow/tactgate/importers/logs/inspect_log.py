@@ -1,7 +1,7 @@
-"""Inspect AI logs, as .eval archives or .json files. Every epoch and every choice is a sample.
+"""Read Inspect AI logs, as .eval archives or .json files. Every epoch and choice is a sample.
 
-Scores are never read: a scorer's `answer` may depend on the target, and it takes a number even
-from a truncated sample.
+Scores are never read: a scorer's `answer` may depend on the target, and it takes a number even from
+a truncated sample.
 """
 
 import re
@@ -31,7 +31,7 @@ from tactgate.importers.logs.inspect_archive import Archive
 from tactgate.importers.logs.inspect_transcript import Transcript, condense, unshuffled
 from tactgate.importers.logs.json_files import read_document, starts_with
 
-# A run that did not finish has only the second.
+# A run that did not finish has only the journal's header.
 _HEADERS = ("header.json", "_journal/start.json")
 _REWRITTEN = re.compile(r"ANSWER: [A-Z](, [A-Z])*")
 
@@ -77,7 +77,7 @@ def _read_json(source: Source) -> Iterator[LogEntry]:
 
 
 def _run(header: dict[str, Any], source: Source, samples: int) -> _Run:
-    """Check the log as a whole."""
+    """Check a log's header, and read what holds for all of its samples."""
     with naming(source.path):
         if not samples:
             raise InputError("the log holds no samples. Was it run with --no-log-samples?")
@@ -122,7 +122,7 @@ def _record(entry: dict[str, Any], where: str, run: _Run) -> LogEntry:
 
 
 def _question(entry: dict[str, Any]) -> object:
-    """The input's text alone, because its messages get new ids in every run."""
+    """Return only the input's text, because its messages get new ids in every run."""
     if isinstance(entry.get("input"), list):
         return [message_text(message) for message in objects(entry, "input")]
     return entry.get("input")
@@ -170,7 +170,7 @@ def _choice(entry: dict[str, Any], choice: dict[str, Any], first: bool) -> Sampl
 
 
 def _submission(message: dict[str, Any], completion: str) -> str | None:
-    """An agent's last prose comes first in the completion, and what it submitted follows."""
+    """Return what an agent submitted, which follows its last prose in the completion."""
     for call in objects(message, "tool_calls"):
         for value in (get(call, "arguments", dict) or {}).values():
             given = str(value).strip()
@@ -182,7 +182,10 @@ def _submission(message: dict[str, Any], completion: str) -> str | None:
 
 
 def _in_order(found: Sample, order: str | None, first: bool) -> Sample:
-    """Inspect puts only the first choice into the original letters, and only if it can read it."""
+    """Map a sample's letters back to the original order of its shuffled options.
+
+    Inspect does so only for the first choice, and only if it can read that choice.
+    """
     if found.status != "ok" or not found.text or (first and _REWRITTEN.fullmatch(found.text)):
         return found
     if order is None:

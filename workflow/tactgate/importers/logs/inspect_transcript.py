@@ -1,4 +1,4 @@
-"""What only an Inspect sample's transcript can tell. Its bulk is let go once that is known."""
+"""Extract what only an Inspect sample's transcript can tell, and then free the transcript."""
 
 import re
 import string
@@ -19,7 +19,7 @@ class Transcript:
     response_id: object = None  # the id that a cache would repeat with the sample's output
 
     def order(self, shuffled: bool) -> str | None:
-        """The order that the model saw: empty for the original, None if it cannot be told.
+        """Return the option order that the model saw: "" for the original, or None if unknown.
 
         After shuffling, Inspect also logs the prompt as if it had not.
         """
@@ -30,7 +30,7 @@ class Transcript:
 
 
 def condense(entry: dict[str, Any]) -> dict[str, Any]:
-    """Put a `Transcript` in place of a sample's bulk. Any other object is left as it is."""
+    """Replace a sample's bulky fields with a `Transcript`. Any other object is left as it is."""
     if "epoch" in entry and "output" in entry:
         bulk = {key: entry.pop(key, None) for key in BULK}
         events = [e for e in _listed(bulk["events"]) if isinstance(e, dict)]
@@ -43,7 +43,7 @@ def condense(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def unshuffled(text: str, order: str) -> str | None:
-    """A reply in the original letters, as Inspect rewrites the first choice; None if unclear."""
+    """Rewrite a reply in the original letters as Inspect does, or return None if it is unclear."""
     answer = (extract_answer(text) or "").upper()
     letters = re.sub(r"\bAND\b|[\s,.()]", "", answer)
     if not letters or set(letters) - set(_LETTERS[: len(order)]):
@@ -61,7 +61,7 @@ def _solved(entry: dict[str, Any], events: list[dict[str, Any]]) -> bool:
 
 
 def _response_id(entry: dict[str, Any], events: list[dict[str, Any]]) -> object:
-    """A proxy's cache repeats the server's id, and Inspect's own cache that of the message."""
+    """Return the id that a cache repeats: the server's for a proxy, the message's for Inspect."""
     message = _message_id(entry)
     for event in events:
         if message and _message_id(event) == message and not event.get("cache"):

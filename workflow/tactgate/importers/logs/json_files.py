@@ -1,4 +1,4 @@
-"""A log's JSON: row by row through the project's reader, or one document whole."""
+"""Read a log's JSON row by row, or as one whole document."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,8 +9,7 @@ from tactgate.base.errors import InputError, few, naming
 from tactgate.importers.log_entry import Source
 from tactgate.intake.files import jsonlines
 
-# The most that is parsed in one piece: an archive member or a whole JSON file.
-MAX_JSON_SIZE = 2**30
+MAX_JSON_SIZE = 2**30  # bytes in one archive member or whole JSON file
 
 Hook = Callable[[dict[str, Any]], Any]
 

@@ -1,7 +1,7 @@
-"""lm-evaluation-harness: the `samples_<task>_<time>.jsonl` files that `--log_samples` writes.
+"""Read the `samples_<task>_<time>.jsonl` files of lm-evaluation-harness's `--log_samples`.
 
-A document has one line for each filter, all with the same responses. They come out as equal
-records, of which `items` keeps the first.
+A document has one line for each filter, all with the same responses. Those lines give equal log
+entries, and `item_assignment` keeps only the first.
 """
 
 import ast
@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[LogEntry]:
 
 
 def _asked(doc: object) -> str | None:
-    """The prompt itself would bring its worked examples, which differ between runs."""
+    """Return a document's question. The prompt would add few-shot examples, which vary by run."""
     if not isinstance(doc, dict):
         return None
     setting, question = (
@@ -57,7 +57,7 @@ def _asked(doc: object) -> str | None:
 
 
 def _generations(row: dict[str, Any]) -> list[object]:
-    """`resps` holds a list of responses for each request that the document gave rise to."""
+    """Return the completions in `resps`, which holds a list of responses for each request."""
     requests = get(row, "resps", list) or [[]]
     generated = [responses for responses in requests if not _are_scores(responses)]
     if not generated or _is_perplexity(row):
@@ -84,14 +84,14 @@ def _are_scores(responses: object) -> bool:
 
 
 def _is_perplexity(row: dict[str, Any]) -> bool:
-    """A rolling log-likelihood is saved as text too, but its request has no second argument."""
+    """Detect a rolling log-likelihood. It is saved as text too, but has no second argument."""
     arguments = row.get("arguments")
     first = arguments.get("gen_args_0") if isinstance(arguments, dict) else None
     return isinstance(first, dict) and first.keys() == {"arg_0"}
 
 
 def _gold(row: dict[str, Any]) -> list[str]:
-    """The harness saves `str(target)`, so several accepted answers arrive as "['a', 'b']"."""
+    """Return the accepted answers. The harness saves `str(target)`, as in "['a', 'b']"."""
     target, doc = row.get("target"), row.get("doc")
     if isinstance(doc, dict) and any(
         isinstance(value, dict) and len(value) > 1 and target == ",".join(value)

@@ -1,4 +1,4 @@
-"""The apostrophe that keeps a spreadsheet from running or respelling a text."""
+"""Add and remove the apostrophe that keeps a spreadsheet from running or respelling a text."""
 
 import re
 
@@ -21,7 +21,7 @@ def _at_risk(text: pa.Array) -> pa.Array:
 
 
 def guarded(text: pa.Array) -> pa.Array:
-    """An apostrophe before each text that a spreadsheet would run or respell."""
+    """Put an apostrophe before each text that a spreadsheet would run or respell."""
     return pc.if_else(_at_risk(text), pc.binary_join_element_wise("'", text, ""), text)
 
 

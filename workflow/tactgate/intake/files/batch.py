@@ -1,4 +1,4 @@
-"""What every file format gives: batches of the columns that were asked for, by name."""
+"""Define the batches of named columns that the reader of every file format yields."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ BATCH_ROWS = 1 << 19
 # Repeated texts are stored once, so their size on disk says nothing of their size in memory.
 BATCH_TEXTS = 1 << 14
 
-# Maps a file's column names to {our name: its name} for the columns to read.
+# A chooser takes a file's column names, and returns {role: name} for the columns to read.
 Chooser = Callable[[Sequence[str]], dict[str, str]]
 
 
@@ -18,12 +18,12 @@ Chooser = Callable[[Sequence[str]], dict[str, str]]
 class Batch:
     columns: dict[str, pa.Array]
     names: Sequence[str]  # every column that the file has, for messages
-    text_only: pa.Array | None = None  # JSON rows with no `answer` key, which is not a null one
-    encoding: str | None = None  # if one had to be guessed
+    text_only: pa.Array | None = None  # JSON rows with no `answer` key, as opposed to a null one
+    encoding: str | None = None  # the code page, if one had to be guessed
 
 
 def fold_name(name: str) -> str:
-    """Column names match whatever their letter case and spacing."""
+    """Normalise a column name, so that names match whatever their letter case and spacing."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 

@@ -41,7 +41,7 @@ def read_delimited(path: Path, choose: Chooser) -> Iterator[Batch]:
 
 
 def _find_header(text: Text, choose: Chooser) -> tuple[list[str], str]:
-    """The first line that names the id column under some separator; titles above it are skipped."""
+    """Return the names and separator of the first line with an id column, skipping any titles."""
     widest: list[str] = []
     lines = re.finditer(rb"([^\r\n]*)(?:\r\n?|\n)", text.data)
     for number, line in zip(range(1, HEADER_SEARCH_LINES + 1), lines, strict=False):
@@ -81,7 +81,7 @@ def _through_arrow(text: Text, grid: Grid, separator: str) -> dict[int, pa.Array
 
 
 def _regular_rows(data: np.ndarray, separator: str, width: int) -> int:
-    """The length of the whole rows; 0 if a quote is out of place or might have swallowed rows."""
+    """Return the bytes in whole rows, or 0 if a quote is misplaced or may have swallowed rows."""
     quotes, breaks = (np.flatnonzero(data == ord(mark)) for mark in '"\n')
     edge = np.zeros(256, dtype=bool)
     edge[list(f'{separator}"\r\n'.encode())] = True
@@ -134,7 +134,7 @@ def _rows(text: Text, grid: Grid, separator: str) -> list[list[str]]:
 
 
 def _swallows_rows(row: list[str], grid: Grid, separator: str) -> bool:
-    """Whether, with its quotes as plain text, each line of a row is a full row with such an id."""
+    """Return whether every line of a multi-line row would be a full row, with a similar id."""
     lines = [line.split(separator) for line in re.split(r"[\r\n]+", separator.join(row))]
     if any(len(line) != len(row) for line in lines):
         return False

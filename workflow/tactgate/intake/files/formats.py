@@ -1,4 +1,4 @@
-"""Stream the wanted columns of a table, in any format that we read."""
+"""Stream the wanted columns of a table, in any supported format."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ def read_batches(source: Source, choose: Chooser) -> Iterator[Batch]:
 
 
 def _partitioned(path: Path, choose: Chooser) -> Iterator[Batch]:
-    """A folder such as `split=dev` gives its files that column, unless they have their own."""
+    """Read a file, adding a column for each folder such as `split=dev` unless the file has it."""
     pairs = (part.split("=", 1) for part in path.parts[:-1] if "=" in part)
     partitions = {unquote(name): unquote(value) for name, value in pairs}
 
@@ -96,7 +96,7 @@ def _read_parquet(source: Path | io.BytesIO, choose: Chooser) -> Iterator[Batch]
 
 
 def _parquet_batch_rows(metadata: pq.FileMetaData, wanted: list[str], most: int) -> int:
-    """Fewer rows where each holds lists or long texts, judging by the first row group."""
+    """Choose a batch's rows: fewer if the first row group holds lists or long texts."""
     group = metadata.row_group(0)
     chunks = [group.column(at) for at in range(group.num_columns)]
     chunks = [chunk for chunk in chunks if chunk.path_in_schema.split(".")[0] in wanted]

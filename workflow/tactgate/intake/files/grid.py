@@ -1,4 +1,4 @@
-"""Rows of cells under a header, as people keep them in spreadsheets and export them."""
+"""Read rows of cells under a header, as people keep them in spreadsheets and export them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ class Grid:
         self._last: list[Any] = [None, None]  # the first cells of the last two rows
 
     def holds_data(self, row: list[Any]) -> bool:
-        """False for a blank row, and for the header again where files were joined end to end."""
+        """Return False for a blank row, or for a header that repeats where files were joined."""
         if row[1:] == self.names[1:] and row and str(row[0]).strip('\ufeff"') == self.names[0]:
             return False
         return any(str(cell).strip() for cell in row)
@@ -44,7 +44,7 @@ class Grid:
 
 
 def read_workbook(file: Any, choose: Chooser) -> Iterator[Batch]:
-    """The one sheet that has ids, and answers or gold beside them."""
+    """Read the one sheet that has ids, with answers or gold beside them."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

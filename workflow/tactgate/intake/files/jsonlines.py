@@ -1,7 +1,7 @@
-"""Read JSON objects: one a line, spread over lines, or in one array.
+"""Read JSON objects that come one per line, spread over lines, or in one array.
 
-Arrow reads each chunk of flat rows whose types it keeps. `json` reads any other, and names the
-line of an error.
+Arrow reads each chunk of flat rows whose types it keeps. `json` reads any other, and names the line
+of an error.
 """
 
 import json
@@ -28,7 +28,7 @@ AS_TYPED = json.JSONDecoder(
     parse_int=str.encode, parse_float=str.encode, parse_constant=lambda _: None
 )
 _BETWEEN = re.compile(r"[\s,\ufeff]*")  # files joined end to end keep their byte order marks
-# Arrow makes a column of every key of a nested object, and there may be a key a token. So it
+# Arrow makes a column of every key of a nested object, and there may be a key per token. So it
 # learns such a schema from the first lines alone, and gives up at any other key.
 NESTED_SAMPLE_BYTES = 1 << 15
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
@@ -36,7 +36,7 @@ _NESTED = r'[^\\]"\s*:[\s\[]*\{|\[\s*\[\s*\['
 
 
 def json_column(cells: list[Any]) -> pa.Array:
-    """From values that `AS_TYPED` gave."""
+    """Make a column of values that `AS_TYPED` decoded."""
     if set(map(type, cells)) <= {bytes, type(None)}:
         return pa.array(cells, pa.string())
     try:
@@ -56,13 +56,13 @@ def _with_numbers(value: Any) -> Any:
 
 
 class _Objects:
-    """Takes the whole objects at the start of a text."""
+    """This parser consumes the complete objects at the start of a text, using `json`."""
 
     def __init__(self, text: Text, decoder: json.JSONDecoder) -> None:
         self.text, self.decoder, self.in_array = text, decoder, False
 
     def take(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each with the number of its line."""
+        """Yield each object with its line number."""
         text, data = self.text, self.text.data.decode()
         line, at, counted = text.line, 0, 0
         while (at := _BETWEEN.match(data, at).end()) < len(data):  # type: ignore[union-attr]
@@ -89,7 +89,7 @@ class _Objects:
         text.take(len(text.data) - len(data[at:].encode()), data.count("\n", 0, at))
 
     def rows(self) -> list[dict[str, Any]]:
-        """The same without their lines: several times faster where each line is one object."""
+        """Return the objects without line numbers, several times faster if each is one line."""
         lines = self.text.data[: self.text.data.rfind(b"\n") + 1]
         if not self.in_array and (rows := _one_a_line(lines)):
             self.text.take(len(lines), lines.count(b"\n"))
@@ -108,7 +108,7 @@ def _one_a_line(lines: bytes) -> list[dict[str, Any]]:
 def records(
     path: Path, progress: Callable[[float], None] | None = None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a file with its place. `progress` is told the share that has been read."""
+    """Yield each object of a file with its location. `progress` is told the share read so far."""
     objects = _Objects(Text(path, progress, MAX_RECORD_BYTES), json.JSONDecoder())
     number = 0
     for _ in objects.text:
@@ -142,19 +142,19 @@ def read_json(path: Path, choose: Chooser) -> Iterator[Batch]:
 
 
 def _chosen(names: dict[str, None], choose: Chooser) -> tuple[dict[str, str], str | None]:
-    """The columns to read, and the one that stands in for `answer` in a row without that key."""
+    """Return the columns to read, and the one that replaces `answer` in a row without that key."""
     if "answer" not in (chosen := choose(list(names))):
         return chosen, None
     return chosen, choose([name for name in names if name != chosen["answer"]]).get("text")
 
 
 class _Arrow:
-    """Takes the whole lines at the start of a text, or nothing if `json` has to read them."""
+    """This parser consumes the whole lines at the start of a text, unless they need `json`."""
 
     def __init__(self, text: Text) -> None:
         self.text = text
-        self.schema: pa.Schema | None = None  # of the last lines; with it, parsing is faster
-        self.failed = False  # if so, perhaps at answers that are floats, or numbers among texts
+        self.schema: pa.Schema | None = None  # the last chunk's schema, which speeds up parsing
+        self.failed = False  # Arrow gave up once, perhaps at answers that are numbers
 
     def take(self, seen: dict[str, None], choose: Chooser) -> Batch | None:
         size = self.text.data.rfind(b"\n") + 1
@@ -209,13 +209,13 @@ class _Arrow:
 
 
 def _key(name: str) -> str:
-    """A regex. It cannot match within a text, where quotes are escaped."""
+    """Return a regex for a JSON key. It cannot match within a string, where quotes are escaped."""
     forms = {re.escape(json.dumps(name, ensure_ascii=escaped)) for escaped in (True, False)}
     return rf"(?:{'|'.join(sorted(forms))})\s*:\s*"
 
 
 def _numbers_quoted(lines: bytes, name: str) -> bytes:
-    """With a column's numbers as texts, so that Arrow keeps their digits."""
+    """Put quotes around a column's numbers, so that Arrow keeps their digits."""
     pattern = rf"({_key(name)})({_NUMBER})(\s*[,}}])"
     return pc.replace_substring_regex([lines], pattern, r'\1"\2"\3')[0].as_py()
 
@@ -236,7 +236,7 @@ def _parsed(data: np.ndarray, schema: pa.Schema | None) -> pa.Table | None:
 
 
 def _as_typed(name: str, column: pa.Array) -> bool:
-    """False where Arrow made a date of a text, or a float of a number that must keep its digits."""
+    """Return False if Arrow made a date of a text, or a float of a number whose digits matter."""
     kind = column.type.value_type if is_list(column) and name != "item_id" else column.type
     if pa.types.is_floating(kind):
         return is_channel(name) or name in ("tokens", "sample_index")

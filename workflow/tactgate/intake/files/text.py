@@ -1,4 +1,4 @@
-"""A text file as chunks of UTF-8, however it was compressed and encoded."""
+"""Read a text file as chunks of UTF-8, however it was compressed and encoded."""
 
 import codecs
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ _CELLS, _IN_CACHE = 32, 1 << 17
 
 
 class Text:
-    """A reader takes the whole rows at the start of `data`, and the rest come again with more."""
+    """A parser takes the whole rows at the start of `data`. The rest stays for the next chunk."""
 
     def __init__(
         self,
@@ -76,6 +76,6 @@ def guess_warning(source: object, code_page: str) -> str:
 
 
 def count(data: np.ndarray, character: str) -> int:
-    """Several times faster than `bytes.count`."""
+    """Count the newlines in an array of bytes, several times faster than `bytes.count`."""
     blocks = (data[at : at + _IN_CACHE] for at in range(0, len(data), _IN_CACHE))
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)

@@ -28,7 +28,7 @@ class SheetRow(NamedTuple):
 
 @dataclass
 class _Word:
-    """The rows of one sheet that have one word as their gold."""
+    """A word gathers counts over the rows of one sheet that have it as their gold."""
 
     key: str | None = None
     rows: int = 0
@@ -93,7 +93,7 @@ def find_marks(rows: Iterable[SheetRow], reader: Reader, known: Collection[str])
 
 
 def _ignores_answers(word: _Word, accepted: Counter[str | None]) -> bool:
-    """Whether a word lies beside most accepted answers, as often when they differ from it.
+    """Return whether a word lies beside most accepted answers, as often when they differ from it.
 
     That is how ticks look in a task whose answers are themselves yes and no, or 1 and 0.
     """

@@ -1,4 +1,4 @@
-"""Read gold: accepted answers, objects with a column a field, or a verdict on each sample."""
+"""Read gold as accepted answers, as records with a column per field, or as verdicts on samples."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -32,9 +32,10 @@ UNNUMBERED_PRIMARY = pa.scalar(-1, pa.int32())  # names a primary answer that ha
 
 
 class Wanted:
-    """Picks the gold rows of some items, and counts by id alone the items that have no traces.
+    """This filter picks the gold rows of some items, and counts by id the items without traces.
 
-    Both arguments are sorted fingerprints. `traced` is of every item, on either side.
+    Both arguments are sorted fingerprints: `known` of the items to pick, and `traced` of every item
+    in either split.
     """
 
     def __init__(self, known: Array, traced: Array) -> None:
@@ -76,12 +77,12 @@ def read_gold_rows(
     whole_lists: bool = False,
     warn: Callable[[str], None] = warnings.warn,
 ) -> pa.Table:
-    """Rows of (item_id, gold), or of (item_id, sample_index, correct), blank ones left out.
+    """Return the non-blank rows of (item_id, gold), or of (item_id, sample_index, correct).
 
-    `wanted` picks rows by their ids before any gold value is looked at, so the gold of other
-    items cannot even cause an error. Where there is no gold column, those named in `fields` make
-    a JSON object. A list is several accepted answers, or with `whole_lists` one. Verdicts keep
-    their `model`, if they have one.
+    `wanted` picks rows by their ids before any gold value is looked at, so the gold of other items
+    cannot even cause an error. Where there is no gold column, those named in `fields` make a JSON
+    object. A list is several accepted answers, or with `whole_lists` one. Verdicts keep their
+    `model`, if they have one.
     """
     sets: list[pa.Table] = []
     for source in (files := sources_of(sources, "gold")):
@@ -113,7 +114,7 @@ def _counted_afresh(rows: pa.Table) -> list[pa.Table]:
 
 
 def _refuse_two_sets(sets: Sequence[pa.Table]) -> None:
-    """One id with unrelated gold in two places is two questions, unless that is the exception."""
+    """Refuse gold in which over 1 in 20 of the ids that two sets share have no answer in common."""
     rows = pa.concat_tables(
         part.append_column("set", [np.full(len(part), at)]) for at, part in enumerate(sets)
     )
@@ -195,7 +196,7 @@ def verdict_rows(columns: wide.Columns) -> pa.Table:
 
 
 def field_columns(names: Sequence[str], fields: Sequence[str]) -> dict[str, str]:
-    """A column `vendor.name` is the field `name` within `vendor`."""
+    """Find the columns that hold record fields. `vendor.name` is the field `name` in `vendor`."""
     paths = {fold_name(field): field for field in fields}
     found = {}
     for name in names:
@@ -208,7 +209,7 @@ def field_columns(names: Sequence[str], fields: Sequence[str]) -> dict[str, str]
 
 
 def field_objects(columns: wide.Columns, fields: Sequence[str]) -> pa.Array:
-    """A blank cell is a null field, and a blank row has no gold."""
+    """Join field columns into JSON records. A blank cell is null, and a blank row has no gold."""
     names = (name.removeprefix(_FIELD) for name in columns)
     paths = [[name] if name in fields else name.split(".") for name in names]
     objects = []
