@@ -161,7 +161,7 @@ def test_half_a_surrogate_pair_is_replaced():
 
 
 def test_columns_are_kept_if_any_row_group_has_a_value(monkeypatch):
-    monkeypatch.setattr(sample_table, "_ROWS_A_GROUP", 2)
+    monkeypatch.setattr(sample_table, "_ROWS_PER_GROUP", 2)
     rows = [{"id": n, "completions": ["1"], "agg_scores": [None]} for n in range(5)]
     rows[2]["agg_scores"] = [0.5]
     run("hf-wide", save("a.jsonl", *rows))

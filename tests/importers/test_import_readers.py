@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tactgate.base.errors import InputError
-from tactgate.importers.log_entry import Confidence, Source, from_logprobs
+from tactgate.importers.log_entry import Confidence, LogFile, from_logprobs
 from tactgate.importers.logs import batch_api, hf_wide, inspect_log, json_files, lm_eval
 
 
@@ -24,13 +24,13 @@ def read(tmp_path):
         if not isinstance(content, bytes):
             content = "".join(json.dumps(row) + "\n" for row in content).encode()
         path.write_bytes(content)
-        return list(reader.read(Source(path, **options)))
+        return list(reader.read(LogFile(path, **options)))
 
     return read
 
 
-def outcomes(record):
-    return [(sample.text, sample.status) for sample in record.samples]
+def outcomes(parsed):
+    return [(sample.text, sample.status) for sample in parsed.samples]
 
 
 @pytest.mark.parametrize("bad", [-math.inf, math.nan, None, "-Infinity", "NaN", "high"])
@@ -66,8 +66,8 @@ LINE = json.dumps(DOC, ensure_ascii=False).encode()
     ids=["windows", "blank lines", "joined files", "array", "UTF-16"],
 )
 def test_other_ways_to_save_the_same_lines(read, content):
-    records = read(lm_eval, content)
-    assert [(record.question, record.gold) for record in records] == [({"q": "é?"}, ["7"])] * 2
+    log = read(lm_eval, content)
+    assert [(parsed.question, parsed.gold) for parsed in log] == [({"q": "é?"}, ["7"])] * 2
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_size_limit(read, monkeypatch):
 
 
 def test_lm_eval_task_comes_from_the_file_name(read):
-    (record,) = read(lm_eval, [DOC], "samples_gsm8k_cot_2025-01-31T09-05-01.123456.jsonl")
-    assert (record.id, record.task, record.group) == ("0", "gsm8k_cot", "gsm8k_cot")
+    (parsed,) = read(lm_eval, [DOC], "samples_gsm8k_cot_2025-01-31T09-05-01.123456.jsonl")
+    assert (parsed.id, parsed.task, parsed.group) == ("0", "gsm8k_cot", "gsm8k_cot")
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ def test_chat_choices(read):
         {"index": 4, "finish_reason": "abort", "message": {"content": "3"}},
         {"index": 5, "finish_reason": "stop", "message": {"content": " "}},
     ]
-    (record,) = read(batch_api, [answered({"choices": choices})])
-    assert outcomes(record) == [
+    (parsed,) = read(batch_api, [answered({"choices": choices})])
+    assert outcomes(parsed) == [
         ("2", "ok"),
         ("So 1", "truncated"),
         ("No.", "refusal"),
@@ -162,14 +162,14 @@ def test_chat_choices(read):
         ("3", "error"),
         (" ", "error"),
     ]
-    assert record.samples[0].confidence.value == -0.5
+    assert parsed.samples[0].confidence.value == -0.5
 
 
 def test_text_completions_without_an_envelope(read):
     choice = {"text": "4", "finish_reason": "stop", "logprobs": {"token_logprobs": [-1.0, -2.0]}}
-    (record,) = read(batch_api, [{"custom_id": "q", "response": {"choices": [choice]}}])
-    assert outcomes(record) == [("4", "ok")]
-    assert record.samples[0].confidence == Confidence(-1.5, -2.0)
+    (parsed,) = read(batch_api, [{"custom_id": "q", "response": {"choices": [choice]}}])
+    assert outcomes(parsed) == [("4", "ok")]
+    assert parsed.samples[0].confidence == Confidence(-1.5, -2.0)
 
 
 def test_responses_endpoint(read):
@@ -178,7 +178,7 @@ def test_responses_endpoint(read):
         return answered({"output": [thought, {"type": "message", "content": [part]}], **fields})
 
     text = {"type": "output_text", "text": "4", "logprobs": [{"logprob": -0.25}]}
-    records = read(
+    log = read(
         batch_api,
         [
             body(text, status="completed"),
@@ -188,8 +188,8 @@ def test_responses_endpoint(read):
         ],
     )
     expected = [("4", "ok"), ("4", "truncated"), ("4", "error"), ("No.", "refusal")]
-    assert [outcomes(record)[0] for record in records] == expected
-    assert records[0].samples[0].confidence.value == -0.25
+    assert [outcomes(parsed)[0] for parsed in log] == expected
+    assert log[0].samples[0].confidence.value == -0.25
 
 
 def said(text, **fields):
@@ -223,9 +223,9 @@ def test_a_choice_that_calls_a_tool_is_unfinished(read, reason):
 def test_a_choice_that_cannot_be_read_fails_alone(read):
     good = {"message": {"content": "4"}}
     choices = [{"delta": {}}, good, good | {"finish_reason": "sunspots"}, {"message": 7}]
-    (record,) = read(batch_api, [answered({"choices": choices})])
-    assert [sample.status for sample in record.samples] == ["error", "ok", "error", "error"]
-    assert "'sunspots' is not known" in record.samples[2].fault
+    (parsed,) = read(batch_api, [answered({"choices": choices})])
+    assert [sample.status for sample in parsed.samples] == ["error", "ok", "error", "error"]
+    assert "'sunspots' is not known" in parsed.samples[2].fault
 
 
 @pytest.mark.parametrize(
@@ -287,16 +287,16 @@ def archive(entries, header="header.json", more=()):
 
 def test_eval_members_in_several_frames_come_in_epoch_order(read):
     entries = [entry("c", 10), entry("stale", 2), entry("a", 1), entry("b", 2)]
-    records = read(inspect_log, archive(entries))
-    assert [(r.id, r.task, r.samples[0].text) for r in records] == [("3", "sums", t) for t in "abc"]
+    log = read(inspect_log, archive(entries))
+    assert [(r.id, r.task, r.samples[0].text) for r in log] == [("3", "sums", t) for t in "abc"]
 
 
 def test_deflated_eval(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "old.eval", "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("header.json", json.dumps(HEADER))
         file.writestr("samples/3_epoch_1.json", json.dumps(entry(target=["4", "four"])))
-    (record,) = read(inspect_log, (tmp_path / "old.eval").read_bytes())
-    assert (outcomes(record), record.gold) == ([("4", "ok")], ["4", "four"])
+    (parsed,) = read(inspect_log, (tmp_path / "old.eval").read_bytes())
+    assert (outcomes(parsed), parsed.gold) == ([("4", "ok")], ["4", "four"])
 
 
 def test_unfinished_eval_is_read_with_a_note(read):
@@ -370,8 +370,8 @@ def test_shuffled_options_are_put_back_in_order(read, prompts, first, expected):
     choices = [{"message": {"content": text}} for text in (first, "So,\nANSWER: C", "ANSWER: A")]
     sample = entry(choices=["a", "b", "c"], attachments=shown, output={"choices": choices})
     plan = {"steps": [{"solver": "multiple_choice", "params": {"shuffle": True}}]}
-    (record,) = read(inspect_log, [HEADER | {"plan": plan, "samples": [sample]}])
-    assert [s.text if s.status == "ok" else None for s in record.samples] == expected
+    (parsed,) = read(inspect_log, [HEADER | {"plan": plan, "samples": [sample]}])
+    assert [s.text if s.status == "ok" else None for s in parsed.samples] == expected
 
 
 def test_chunked_samples_are_read_beside_whole_ones(read):
@@ -383,8 +383,8 @@ def test_chunked_samples_are_read_beside_whole_ones(read):
         "events/stats.json": {},
     }
     more = [(f"samples/3_epoch_2/{name}", value) for name, value in chunked.items()]
-    records = read(inspect_log, archive([entry("a")], more=more))
-    assert [(r.asked, *outcomes(r)) for r in records] == [("2+2", (t, "ok")) for t in "ab"]
+    log = read(inspect_log, archive([entry("a")], more=more))
+    assert [(r.asked, *outcomes(r)) for r in log] == [("2+2", (t, "ok")) for t in "ab"]
 
 
 def test_inspect_message_ids_are_not_part_of_the_question(read):
@@ -436,40 +436,40 @@ def parquet(rows):
     ],
 )
 def test_reward_scores(read, save, scores, expected):
-    (record,) = read(hf_wide, save([WIDE | scores]))
-    assert (record.id, record.gold, record.group) == ("a", ["4"], "Algebra")
-    assert [sample.confidence for sample in record.samples] == expected
+    (parsed,) = read(hf_wide, save([WIDE | scores]))
+    assert (parsed.id, parsed.gold, parsed.group) == ("a", ["4"], "Algebra")
+    assert [sample.confidence for sample in parsed.samples] == expected
 
 
 def test_columns_of_the_users_own(read):
     row = WIDE | {"meta": {"key": 7.0}, "truth": ["x", "y"], "level": 5}
-    (record,) = read(
+    (parsed,) = read(
         hf_wide, [row], id_column="meta.key", gold_column="truth", group_column="level"
     )
-    assert (record.id, record.gold, record.group) == ("7", ["x", "y"], "5")
+    assert (parsed.id, parsed.gold, parsed.group) == ("7", ["x", "y"], "5")
 
 
 def test_row_numbers_stand_in_for_ids(read):
     notes = []
-    records = read(hf_wide, [{"completions": ["1"]}] * 2, note=notes.append)
-    assert [record.id for record in records] == ["0", "1"]
+    log = read(hf_wide, [{"completions": ["1"]}] * 2, note=notes.append)
+    assert [parsed.id for parsed in log] == ["0", "1"]
     assert "row numbers" in notes[0]
 
 
 def test_lighteval_ids_that_restart_in_each_split(read):
     docs = [{"id": n, "query": query} for n, query in [("0", "a"), ("1", "b"), ("0", "c")]]
     rows = [{"doc": doc, "model_response": {"text": ["1"]}} for doc in docs]
-    ids = {record.asked: record.id for record in read(hf_wide, parquet(rows))}
+    ids = {parsed.asked: parsed.id for parsed in read(hf_wide, parquet(rows))}
     assert (len(set(ids.values())), ids["b"]) == (3, "1")
-    assert {record.asked: record.id for record in read(hf_wide, rows[::-1])} == ids
+    assert {parsed.asked: parsed.id for parsed in read(hf_wide, rows[::-1])} == ids
 
 
 def test_lighteval(read):
     doc = {"id": "0", "task_name": "t", "choices": [["a"], ["b", "c"], ["d"]], "gold_index": [1, 2]}
     response = {"text": ["<think>9</think>b"], "text_post_processed": ["b"], "logprobs": [-0.1]}
-    (record,) = read(hf_wide, parquet([{"doc": doc, "model_response": response}]))
-    assert (record.gold, record.group, outcomes(record)) == (["b", "c", "d"], "t", [("b", "ok")])
-    assert record.samples[0].confidence == Confidence()
+    (parsed,) = read(hf_wide, parquet([{"doc": doc, "model_response": response}]))
+    assert (parsed.gold, parsed.group, outcomes(parsed)) == (["b", "c", "d"], "t", [("b", "ok")])
+    assert parsed.samples[0].confidence == Confidence()
 
 
 @pytest.mark.parametrize(

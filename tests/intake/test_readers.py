@@ -13,7 +13,7 @@ from studies import make_traces
 from tactgate import InputError
 from tactgate.answers.reader import Reader
 from tactgate.intake.files import text
-from tactgate.intake.files.jsonlines import records
+from tactgate.intake.files.jsonlines import read_objects
 from tactgate.intake.labels.gold_rows import read_gold_rows
 from tactgate.intake.trajectories import DEV, TrajectoryReader
 from tactgate.tables.items import Items
@@ -280,8 +280,8 @@ def test_a_mapped_text_column_beats_one_called_answer():
 def test_records_for_importers(tmp_path):
     (tmp_path / "a.json").write_text('[{"a": 1.5},\n{"a": 2}]')
     (tmp_path / "b.jsonl").write_text('{"a": 1.5}\n\n{"a": 2}')
-    assert dict(records(tmp_path / "a.json")) == {"entry 1": {"a": 1.5}, "entry 2": {"a": 2}}
-    assert dict(records(tmp_path / "b.jsonl")) == {"line 1": {"a": 1.5}, "line 3": {"a": 2}}
+    assert dict(read_objects(tmp_path / "a.json")) == {"entry 1": {"a": 1.5}, "entry 2": {"a": 2}}
+    assert dict(read_objects(tmp_path / "b.jsonl")) == {"line 1": {"a": 1.5}, "line 3": {"a": 2}}
 
 
 def test_a_pool_survives_shards_and_the_disk_in_any_row_order(tmp_path):

@@ -96,10 +96,9 @@ def _keep_one_objective(given: Config, gate: Config) -> None:
     if len(named) > 1:
         raise InputError(f"gate: set one objective, not {' and '.join(named)}")
     chosen = next(iter(named or OBJECTIVES))
+    kept = set(OBJECTIVES[chosen].__struct_fields__)
     for name in OBJECTIVES.keys() - {chosen}:
-        for setting in set(OBJECTIVES[name].__struct_fields__) - {
-            *OBJECTIVES[chosen].__struct_fields__
-        }:
+        for setting in set(OBJECTIVES[name].__struct_fields__) - kept:
             if setting in given:
                 raise InputError(f"gate.{setting} goes with gate.{name}, which is not set")
             gate.pop(setting, None)
@@ -143,7 +142,6 @@ def check_config(settings: Mapping[str, Any]) -> Config:
 
 
 def check_columns(columns: Mapping[str, str]) -> dict[str, str]:
-    """Check the `columns` setting on its own."""
     if not columns:
         return {}
     return check_config({"trajectories": "-", "gold": ".", "columns": columns})["columns"]

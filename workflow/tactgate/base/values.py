@@ -20,7 +20,7 @@ WHOLE = r"^(-?[0-9]+)\.00?$"
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?$"
 NOT_A_NUMBER = r"^(|-|#?n/?a|<na>|[+-]?nan|null|none|[+-]?inf(inity)?)$"
 UNCLEAR_SCALE = "mixes percentages with numbers above 1, so its scale is unclear"
-STAND_IN = 1e30  # programs write such numbers in place of an infinity
+NEAR_INFINITY = 1e30  # programs write such numbers in place of an infinity
 INEXACT = "holds floats too large to be exact; store them as text"
 
 _PLAIN_NUMBERS = {float, int, np.float64, type(None)}
@@ -131,6 +131,6 @@ def numbers(name: str, values: Any) -> NDArray[np.float64]:
                 bad.append(value)
     if not are_strays(len(bad), int((result == result).sum())):
         raise InputError(f"{name!r} must hold numbers: {few(bad)}")
-    if percent.any() and ((result > 1) & (result < STAND_IN) & ~percent).any():
+    if percent.any() and ((result > 1) & (result < NEAR_INFINITY) & ~percent).any():
         raise InputError(f"{name!r} {UNCLEAR_SCALE}")
     return np.where(percent, result / 100, result)

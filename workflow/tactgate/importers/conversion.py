@@ -18,14 +18,14 @@ from tactgate.base.errors import InputError, few
 from tactgate.base.staging import check_targets, staged
 from tactgate.base.values import text
 from tactgate.importers.gold_table import Gold, gold_table, join_gold, read_gold_file
-from tactgate.importers.import_summary import Outcome
-from tactgate.importers.item_assignment import Item, Items
-from tactgate.importers.log_entry import LogEntry, Source
+from tactgate.importers.import_summary import ImportResult
+from tactgate.importers.item_assignment import Item, ItemAssigner
+from tactgate.importers.log_entry import LogEntry, LogFile
 from tactgate.importers.logs import batch_api, hf_wide, inspect_log, lm_eval
 from tactgate.importers.sample_table import write_trajectories
 from tactgate.importers.starter_config import CONFIG, GOLD, TRAJECTORIES, config_text
 
-READERS: dict[str, Callable[[Source], Iterator[LogEntry]]] = {
+READERS: dict[str, Callable[[LogFile], Iterator[LogEntry]]] = {
     "lm-eval": lm_eval.read,
     "inspect": inspect_log.read,
     "openai-batch": batch_api.read,
@@ -54,37 +54,37 @@ class Job:
     group_column: str | None
 
 
-def import_study(job: Job) -> Outcome:
+def import_study(args: Job) -> ImportResult:
     try:
-        return _import(job)
+        return _import(args)
     except OSError as error:
-        raise InputError(f"{error.filename or job.output}: {error.strerror or error}") from None
+        raise InputError(f"{error.filename or args.output}: {error.strerror or error}") from None
 
 
-def _import(job: Job) -> Outcome:
-    _check_options(job)
-    if job.pattern is not None:
-        compiled(job.pattern, "--pattern")
-    id_pattern = None if job.id_pattern is None else compiled(job.id_pattern, "--id-pattern")
+def _import(args: Job) -> ImportResult:
+    _check_options(args)
+    if args.pattern is not None:
+        compiled(args.pattern, "--pattern")
+    id_pattern = None if args.id_pattern is None else compiled(args.id_pattern, "--id-pattern")
     if id_pattern and not id_pattern.groups:
         raise InputError(r"--id-pattern needs a group around the item's id, as in '(.+)-\d+'")
-    items = Items(job.prefix, id_pattern, job.merge)
-    inputs = [*job.files, *([job.gold] if job.gold else [])]
+    assigner = ItemAssigner(args.prefix, id_pattern, args.merge)
+    inputs = [*args.files, *([args.gold] if args.gold else [])]
     _check_inputs(inputs)
-    check_targets(job.output, [TRAJECTORIES, GOLD, CONFIG], inputs, job.force)
-    given = read_gold_file(job.gold, job.gold_id_column, job.gold_column) if job.gold else {}
+    check_targets(args.output, [TRAJECTORIES, GOLD, CONFIG], inputs, args.force)
+    given = read_gold_file(args.gold, args.gold_id_column, args.gold_column) if args.gold else {}
 
     notes: list[str] = []
-    with staged(job.output) as folder, _progress_bar() as bar:
-        placed = chain(_read_files(job, items, bar, notes), items.failures())
-        tally = write_trajectories(placed, folder / TRAJECTORIES, job.pattern)
-        items.check_for_cache()
+    with staged(args.output) as folder, _progress_bar() as bar:
+        assigned = chain(_read_files(args, assigner, bar, notes), assigner.failures())
+        tally = write_trajectories(assigned, folder / TRAJECTORIES, args.pattern)
+        assigner.check_for_cache()
         if tally.faults > tally.statuses.total() / 2:
             raise InputError(f"{tally.first_fault}. Most samples cannot be read.")
-        gold, stray = {item.id: item.gold for item in items.by_id.values() if item.gold}, 0
-        if job.gold:
-            gold, stray = join_gold(given, items.by_id.values(), job.gold)
-        elif job.format == "lm-eval" and _is_boilerplate(gold, folder / TRAJECTORIES):
+        gold, stray = {item.id: item.gold for item in assigner.by_id.values() if item.gold}, 0
+        if args.gold:
+            gold, stray = join_gold(given, assigner.by_id.values(), args.gold)
+        elif args.format == "lm-eval" and _is_boilerplate(gold, folder / TRAJECTORIES):
             notes.append(
                 f"every item's target is {few(next(iter(gold.values())))}, which no sample gives, "
                 "so it is not taken as gold."
@@ -92,14 +92,16 @@ def _import(job: Job) -> Outcome:
             gold = {}
         if gold:
             pq.write_table(gold_table(gold), folder / GOLD)
-        elif (job.output / GOLD).exists():
+        elif (args.output / GOLD).exists():
             notes.append(
-                f"{job.output / GOLD} is not from this import. The config does not use it."
+                f"{args.output / GOLD} is not from this import. The config does not use it."
             )
-        config = config_text(f"import {job.format}", job.kind, job.pattern, bool(gold))
+        config = config_text(f"import {args.format}", args.kind, args.pattern, bool(gold))
         (folder / CONFIG).write_text(config, "utf-8")
     written = [TRAJECTORIES, GOLD, CONFIG] if gold else [TRAJECTORIES, CONFIG]
-    return Outcome(job.output, len(job.files), items, tally, written, len(gold), stray, notes)
+    return ImportResult(
+        args.output, len(args.files), assigner, tally, written, len(gold), stray, notes
+    )
 
 
 def _is_boilerplate(gold: Gold, trajectories: Path) -> bool:
@@ -116,30 +118,30 @@ def _is_boilerplate(gold: Gold, trajectories: Path) -> bool:
 
 
 def _read_files(
-    job: Job, items: Items, bar: Progress, notes: list[str]
+    args: Job, assigner: ItemAssigner, bar: Progress, notes: list[str]
 ) -> Iterator[tuple[Item, LogEntry]]:
-    sizes = [path.stat().st_size for path in job.files]
+    sizes = [path.stat().st_size for path in args.files]
     task = bar.add_task("", total=sum(sizes))
 
     def show(start: int, size: int, fraction: float) -> None:
         bar.update(task, completed=start + size * fraction)
 
     start, found = 0, False
-    for number, (path, size) in enumerate(zip(job.files, sizes, strict=True), 1):
+    for number, (path, size) in enumerate(zip(args.files, sizes, strict=True), 1):
         bar.update(task, description=text(path.name), completed=start)
-        source = Source(
+        source = LogFile(
             path,
-            id_column=job.id_column,
-            gold_column=None if job.gold else job.gold_column,
-            group_column=job.group_column,
+            id_column=args.id_column,
+            gold_column=None if args.gold else args.gold_column,
+            group_column=args.group_column,
             progress=partial(show, start, size),
             note=notes.append,
         )
-        records = READERS[job.format](source) if size else iter(())
-        if first := next(records, None):
+        entries = READERS[args.format](source) if size else iter(())
+        if first := next(entries, None):
             found = True
-            yield from items.place(chain([first], records), path, number)
-        elif job.format.endswith("-batch") and (found or number < len(job.files)):
+            yield from assigner.assign(chain([first], entries), path, number)
+        elif args.format.endswith("-batch") and (found or number < len(args.files)):
             # A batch in which nothing failed may come with an empty error file.
             notes.append(f"{path} is empty.")
         else:
@@ -160,13 +162,13 @@ def _progress_bar() -> Progress:
     )
 
 
-def _check_options(job: Job) -> None:
-    table = job.format == "hf-wide"
-    if not table and (job.id_column or job.group_column):
+def _check_options(args: Job) -> None:
+    table = args.format == "hf-wide"
+    if not table and (args.id_column or args.group_column):
         raise InputError("--id-column and --group-column are for hf-wide tables")
-    if job.gold_column and not (table or job.gold):
+    if args.gold_column and not (table or args.gold):
         raise InputError("--gold-column is for an hf-wide table or the file that --gold names")
-    if job.gold_id_column and not job.gold:
+    if args.gold_id_column and not args.gold:
         raise InputError("--gold-id-column is for the file that --gold names")
 
 

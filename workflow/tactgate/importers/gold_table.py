@@ -42,10 +42,10 @@ def _check_columns(path: Path, columns: dict[str, str]) -> None:
     with naming(path):
         batch = next(read_batches(path, choose))
         found = choose(batch.names).keys()
-        for ours, option in (("item_id", "--gold-id-column"), ("gold", "--gold-column")):
-            if ours not in found and not (ours == "gold" and "correct" in found):
+        for role, option in (("item_id", "--gold-id-column"), ("gold", "--gold-column")):
+            if role not in found and not (role == "gold" and "correct" in found):
                 raise InputError(
-                    f"no column {few(dict.fromkeys([columns[ours], ours]))}; the file has "
+                    f"no column {few(dict.fromkeys([columns[role], role]))}; the file has "
                     f"{few(batch.names, 20)}. Name yours with {option} NAME."
                 )
 

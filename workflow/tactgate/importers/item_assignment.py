@@ -45,10 +45,10 @@ class _Request:
     answered: bool = False
     failures: int = 0
     # An entry with an id of its own is recognised in any file, by its digest here.
-    receipts: tuple[bytes, ...] = ()
+    digests: tuple[bytes, ...] = ()
 
 
-class Items:
+class ItemAssigner:
     """An assigner gives out item ids, drops repeated entries, and refuses ids that collide."""
 
     def __init__(self, prefix: str, id_pattern: Regex | None, merge: bool) -> None:
@@ -63,41 +63,39 @@ class Items:
         self._detectors: dict[str | None, CacheDetector] = defaultdict(CacheDetector)
         self._first_copies: dict[str | None, str] = {}
 
-    def place(
-        self, records: Iterable[LogEntry], path: Path, number: int
+    def assign(
+        self, entries: Iterable[LogEntry], path: Path, number: int
     ) -> Iterator[tuple[Item, LogEntry]]:
         """Pair one file's entries with their items. Errors are held back for `failures`."""
         names = {"file": path.stem, "folder": path.resolve().parent.name, "n": number}
         seen: dict[tuple[str, str, int], list[bytes]] = {}
-        for record in records:
-            with naming(record.where):
-                item = self._item(
-                    record, self._prefix.format(task=record.task or path.stem, **names)
-                )
+        for entry in entries:
+            with naming(entry.where):
+                item = self._item(entry, self._prefix.format(task=entry.task or path.stem, **names))
                 request = self._requests.setdefault(
-                    (item.id, record.id), _Request(item, record.where, number)
+                    (item.id, entry.id), _Request(item, entry.where, number)
                 )
-                content = _digest([record.receipt, record.samples])
-                earlier = seen.setdefault((item.id, record.id, record.epoch), [])
-                if content in earlier or content in request.receipts:
+                content = _digest([entry.entry_id, entry.samples])
+                earlier = seen.setdefault((item.id, entry.id, entry.epoch), [])
+                if content in earlier or content in request.digests:
                     self.duplicates += 1
                     continue
                 if (earlier or request.file != number) and not self._merge:
-                    raise _repeated(record, request, same_file=request.file == number)
+                    raise _repeated(entry, request, same_file=request.file == number)
                 earlier.append(content)
-            if record.receipt is not None:
-                request.receipts += (content,)
-            if record.failed:
+            if entry.entry_id is not None:
+                request.digests += (content,)
+            if entry.failed:
                 request.failures += 1
                 continue
             request.answered = True
-            if record.is_error:
-                self._cut_off.append((item, record, number))
+            if entry.is_error:
+                self._cut_off.append((item, entry, number))
                 continue
-            self._models[number] = record.model
-            if self._detectors[record.model].add(item.id, record.key):
-                self._first_copies.setdefault(record.model, record.where)
-            yield item, record
+            self._models[number] = entry.model
+            if self._detectors[entry.model].add(item.id, entry.key):
+                self._first_copies.setdefault(entry.model, entry.where)
+            yield item, entry
 
     def check_for_cache(self) -> None:
         """Refuse logs in which a cache served a response again. Call it after the last file."""
@@ -111,8 +109,8 @@ class Items:
 
     def failures(self) -> Iterator[tuple[Item, LogEntry]]:
         """After the last file, yield each cut-off reply and an error per unanswered request."""
-        for item, record, file in self._cut_off:
-            yield item, replace(record, model=self._model_of(file))
+        for item, entry, file in self._cut_off:
+            yield item, replace(entry, model=self._model_of(file))
         for request in self._requests.values():
             if request.answered:
                 self.retried += request.failures
@@ -126,21 +124,21 @@ class Items:
         before = max((n for n in self._models if n <= file), default=None)
         return self._models.get(before or min(self._models, default=0))
 
-    def _item(self, record: LogEntry, prefix: str) -> Item:
-        unprefixed = self._unprefixed(record.id)
-        question = None if record.question is None else _digest(record.question)
+    def _item(self, entry: LogEntry, prefix: str) -> Item:
+        unprefixed = self._unprefixed(entry.id)
+        question = None if entry.question is None else _digest(entry.question)
         name = text(prefix + unprefixed) or ""
-        for label in (name, record.group or ""):
+        for label in (name, entry.group or ""):
             if len(label) > MAX_ID_CHARS:
                 raise InputError(f"{few([label])} is over the limit of {MAX_ID_CHARS:,} characters")
         item = self.by_id.setdefault(
-            name, Item(name, unprefixed, record.where, question, record.gold, text(record.group))
+            name, Item(name, unprefixed, entry.where, question, entry.gold, text(entry.group))
         )
         # A run without targets may be merged with one that has them.
-        item.question, item.gold = item.question or question, item.gold or record.gold
+        item.question, item.gold = item.question or question, item.gold or entry.gold
         if item.unprefixed != unprefixed or question not in (None, item.question):
             difference = "another question"
-        elif record.gold and set(record.gold) != set(item.gold):
+        elif entry.gold and set(entry.gold) != set(item.gold):
             difference = "another gold answer"
         else:
             return item
@@ -155,10 +153,10 @@ class Items:
         return match[1]
 
 
-def _repeated(record: LogEntry, first: _Request, same_file: bool) -> InputError:
+def _repeated(entry: LogEntry, first: _Request, same_file: bool) -> InputError:
     apart = "If they are different questions, give them different ids" if same_file else _KEEP_APART
     return InputError(
-        f"the id {few([record.id])} is also at {first.where}. {apart}. If these are more samples "
+        f"the id {few([entry.id])} is also at {first.where}. {apart}. If these are more samples "
         "or a retry of the same question, add --merge."
     )
 

@@ -25,7 +25,7 @@ _TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole num
 
 
 @dataclass(frozen=True)
-class Source:
+class LogFile:
     """A log file comes with the options for reading it, and callbacks for progress and notes."""
 
     path: Path
@@ -75,7 +75,7 @@ class LogEntry:
     group: str | None = None
     epoch: int = 1  # the repetition, where one file rightly holds several entries for one id
     # The log's own id for the entry tells a second, equal response from a repeated line.
-    receipt: object = None
+    entry_id: object = None
     key: ResponseKey | None = None
     is_error: bool = False  # the service reported an error, which may stand for a cut-off sample
     asked: str | None = None  # the question as a person would read it
@@ -100,7 +100,7 @@ def sample(
     return Sample(values.text(text), status, scores or Confidence(), tokens)
 
 
-def tolerantly(read: Callable[..., Sample], *entry: object) -> Sample:
+def sample_or_error(read: Callable[..., Sample], *entry: object) -> Sample:
     """Call `read`, and turn an InputError into a failed sample so that the file is still read."""
     try:
         return read(*entry)
@@ -115,7 +115,7 @@ def completion(text: object, scores: Confidence | None = None, tokens: int | Non
     return sample(text, "ok", scores, tokens)
 
 
-def ending(reason: str | None) -> Status:
+def status_of(reason: str | None) -> Status:
     """Return the status for a provider's finish reason."""
     if (finished := is_finished(reason or "")) is None:
         raise InputError(f"the finish reason {few([reason])} is not known")
@@ -178,7 +178,7 @@ def objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return values
 
 
-def joined(parts: list[dict[str, Any]], kind: str, key: str) -> str:
+def join_parts(parts: list[dict[str, Any]], kind: str, key: str) -> str:
     """Join with newlines the texts under `key` in a message's parts of one type."""
     return "\n".join(get(part, key, str) or "" for part in parts if part.get("type") == kind)
 
@@ -187,7 +187,7 @@ def message_text(message: dict[str, Any]) -> str | None:
     """Return a chat message's text, without its reasoning, images and tool use."""
     if not isinstance(message.get("content"), list):
         return get(message, "content", str)
-    return joined(objects(message, "content"), "text", "text")
+    return join_parts(objects(message, "content"), "text", "text")
 
 
 def require(row: dict[str, Any], keys: Sequence[str], what: str) -> None:
@@ -217,7 +217,7 @@ def identifier(value: object, name: str) -> str:
     return found
 
 
-def accepted(value: object, name: str) -> list[str]:
+def gold_answers(value: object, name: str) -> list[str]:
     """Return the accepted answers in a gold field, which holds none, one or a list."""
     answers = []
     for entry in value if isinstance(value, list) else [value]:

@@ -46,8 +46,8 @@ _FINISH_REASONS: dict[Status, str] = {
     "error": "error",
 }
 
-_ROWS_A_GROUP = 5_000
-_TEXT_A_GROUP = 2**24
+_ROWS_PER_GROUP = 5_000
+_CHARS_PER_GROUP = 2**24
 
 
 @dataclass
@@ -68,28 +68,31 @@ class Tally:
 
 
 def write_trajectories(
-    placed: Iterable[tuple[Item, LogEntry]],
+    assigned: Iterable[tuple[Item, LogEntry]],
     path: Path,
     pattern: str | None,
     stopped_early: bool = False,
 ) -> Tally:
     """Write `path`, leaving out each optional column that is null throughout."""
-    tally = Tally()
+    counts = Tally()
     empty = set(_OPTIONAL)
     with pq.ParquetWriter(path, SCHEMA, compression="zstd") as writer:
-        for table in _tables(_rows(placed, pattern, stopped_early, tally)):
+        for table in _tables(_rows(assigned, pattern, stopped_early, counts)):
             empty = {name for name in empty if table[name].null_count == len(table)}
             writer.write_table(table)
     if empty:
         _drop_columns(path, empty)
-    return tally
+    return counts
 
 
 def _rows(
-    placed: Iterable[tuple[Item, LogEntry]], pattern: str | None, stopped_early: bool, tally: Tally
+    assigned: Iterable[tuple[Item, LogEntry]],
+    pattern: str | None,
+    stopped_early: bool,
+    counts: Tally,
 ) -> Iterator[dict[str, Any]]:
-    for item, record in placed:
-        if item.samples + len(record.samples) > MAX_SAMPLES_PER_ITEM:
+    for item, entry in assigned:
+        if item.samples + len(entry.samples) > MAX_SAMPLES_PER_ITEM:
             raise InputError(
                 f"{item.where}: the item {few([item.id])} has more samples than the limit of "
                 f"{MAX_SAMPLES_PER_ITEM:,}"
@@ -97,26 +100,26 @@ def _rows(
         shared = {
             "item_id": item.id,
             "group": item.group,
-            "split": record.split,
-            "model": values.label(record.model, "a model"),
-            "question": values.text(record.asked),
+            "split": entry.split,
+            "model": values.label(entry.model, "a model"),
+            "question": values.text(entry.asked),
             "stopped_early": stopped_early or None,
         }
-        for sample in record.samples:
-            tally.statuses[sample.status] += 1
-            tally.confident += sample.confidence.value is not None
-            tally.unusable += sample.confidence.unusable
+        for sample in entry.samples:
+            counts.statuses[sample.status] += 1
+            counts.confident += sample.confidence.value is not None
+            counts.unusable += sample.confidence.unusable
             if sample.fault:
-                tally.faults += 1
-                tally.first_fault = tally.first_fault or f"{record.where}: {sample.fault}"
+                counts.faults += 1
+                counts.first_fault = counts.first_fault or f"{entry.where}: {sample.fault}"
             answer = None
             if sample.text and sample.status == "ok":
-                answer = _answer(sample.text, pattern, tally)
+                answer = _answer(sample.text, pattern, counts)
                 if item.first_text is None:
                     item.first_text = hash(sample.text)
                 else:
-                    tally.repeats += 1
-                    tally.copies += item.first_text == hash(sample.text)
+                    counts.repeats += 1
+                    counts.copies += item.first_text == hash(sample.text)
             marked, kept, _ = (answer or "").partition(REPLY)
             yield shared | {
                 "sample_index": item.samples,
@@ -132,15 +135,15 @@ def _rows(
             item.samples += 1
 
 
-def _answer(text: str, pattern: str | None, tally: Tally) -> str | None:
+def _answer(text: str, pattern: str | None, counts: Tally) -> str | None:
     answer = values.text(extract_spelling(text, pattern))
     if answer and answer.startswith((REPLY + "{", REPLY + "```")):
-        tally.objects += 1
+        counts.objects += 1
     elif answer is None or answer.startswith(REPLY):
-        tally.unanswered += 1
-        tally.unanswered_example = tally.unanswered_example or text.rstrip()[-50:]
+        counts.unanswered += 1
+        counts.unanswered_example = counts.unanswered_example or text.rstrip()[-50:]
     elif len(answer) > MAX_ANSWER_CHARS:
-        tally.overlong += 1
+        counts.overlong += 1
         return None
     return answer
 
@@ -151,7 +154,7 @@ def _tables(rows: Iterable[dict[str, Any]]) -> Iterator[pa.Table]:
     for row in rows:
         held.append(row)
         size += len(row["text"] or "") + len(row["question"] or "")
-        if len(held) >= _ROWS_A_GROUP or size >= _TEXT_A_GROUP:
+        if len(held) >= _ROWS_PER_GROUP or size >= _CHARS_PER_GROUP:
             yield pa.Table.from_pylist(held, SCHEMA)
             held, size = [], 0
     if held:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tactgate.answers import Reading
 from tactgate.base.errors import InputError, few
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
-from tactgate.intake.columns import TWO_SETS
+from tactgate.intake.columns import ID_HINT
 from tactgate.intake.sources import Source
 from tactgate.stats import ragged
 from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Samples, is_channel, is_measured
@@ -116,7 +116,7 @@ class _Rows:
             self.order, index, key = self.order[within], index[within], key[within]
             repeated = same_item & (key[1:] == key[:-1])
             self.refuse(
-                self.item[1:][repeated], f"have a repeated (item_id, sample_index). {TWO_SETS}"
+                self.item[1:][repeated], f"have a repeated (item_id, sample_index). {ID_HINT}"
             )
         return index, numbered
 
@@ -136,7 +136,7 @@ class _Rows:
             differs = ragged.run_heads(prints[order]) & ~ragged.run_heads(item[order], asked[order])
             self.refuse(
                 item[order][differs],
-                f"have more than one question. {TWO_SETS}. If these are prompts for one question, "
+                f"have more than one question. {ID_HINT}. If these are prompts for one question, "
                 "name each in a `model` column",
             )
         return texts.take(pa.array(first, mask=first == len(texts)))
@@ -164,12 +164,12 @@ def assemble(table: pa.Table, files: Sequence[Source]) -> Assembled:
     primary = rows.coded("is_primary") == 1
     split = np.full(count, -1, dtype=np.int8)
     if "split" in table.column_names:
-        split = rows.shared(rows.coded("split"), f"are in both splits, dev and holdout. {TWO_SETS}")
+        split = rows.shared(rows.coded("split"), f"are in both splits, dev and holdout. {ID_HINT}")
     groups = pa.nulls(count, pa.string())
     if "group" in table.column_names:
         named = rows.column("group").dictionary_encode()
         group = codes(named.indices)[rows.order]
-        group = rows.shared(group, f"are in more than one group. {TWO_SETS}")
+        group = rows.shared(group, f"are in more than one group. {ID_HINT}")
         groups = named.dictionary.take(nullable(group))
 
     raw, spelling = _sorted_codes(rows.column("answer"))

@@ -16,12 +16,11 @@ from tactgate.base import values
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.limits import MAX_ID_CHARS
 
-FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "0.0"), 0
-)
+FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1)
+FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0)
 
 
-def anywhere(mask: pa.Array) -> bool:
+def any_true(mask: pa.Array) -> bool:
     return bool(pc.any(mask).as_py())
 
 
@@ -30,7 +29,7 @@ def is_list(column: pa.Array) -> bool:
 
 
 def refuse(name: str, column: pa.Array, bad: pa.Array, cause: str) -> None:
-    if anywhere(bad):
+    if any_true(bad):
         found = pc.unique(column.filter(bad))[:6].to_pylist()
         raise InputError(f"column {name!r} {cause}: {few(found)}")
 
@@ -79,7 +78,7 @@ def _float_texts(column: pa.Array) -> pa.Array:
     size = pc.abs(column.cast(pa.float64()))
     # Only here do Arrow and Python differ on when to write an exponent.
     odd = pc.or_(pc.greater(size, 1e9), pc.and_(pc.less(size, 1e-3), pc.greater(size, 0)))
-    if not anywhere(odd := odd.fill_null(False)):
+    if not any_true(odd := odd.fill_null(False)):
         return text
     written = [values.text(float(cell)) for cell in text.filter(odd).to_pylist()]
     return pc.replace_with_mask(text, odd, pa.array(written))
@@ -96,14 +95,14 @@ def as_label(name: str, column: pa.Array) -> pa.Array:
     if (lengths["max"].as_py() or 0) > MAX_ID_CHARS:
         too_long = pc.greater(pc.utf8_length(text), MAX_ID_CHARS)
         refuse(name, text, too_long, f"has values over {MAX_ID_CHARS:,} characters")
-    if anywhere(pc.or_(pc.ends_with(text, ".0"), pc.ends_with(text, ".00"))):
+    if any_true(pc.or_(pc.ends_with(text, ".0"), pc.ends_with(text, ".00"))):
         text = pc.replace_substring_regex(text, values.WHOLE, r"\1")
     return without_blanks(text) if lengths["min"].as_py() == 0 else text
 
 
 def without_blanks(text: pa.Array) -> pa.Array:
     blank = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(blank, None, text) if anywhere(blank) else text
+    return pc.if_else(blank, None, text) if any_true(blank) else text
 
 
 def as_number(name: str, column: pa.Array, strict: bool = False) -> pa.Array:
@@ -125,9 +124,9 @@ def as_number(name: str, column: pa.Array, strict: bool = False) -> pa.Array:
     if strict or not values.are_strays(good.false_count, good.true_count):
         refuse(name, typed, pc.invert(good), "must hold numbers")
     numbers = pc.if_else(good, text, None).cast(pa.float64())
-    if not anywhere(pc.and_(percent, good)):
+    if not any_true(pc.and_(percent, good)):
         return numbers
-    large = pc.and_(pc.greater(numbers, 1), pc.less(numbers, values.STAND_IN))
+    large = pc.and_(pc.greater(numbers, 1), pc.less(numbers, values.NEAR_INFINITY))
     refuse(name, typed, pc.and_not(large, percent), values.UNCLEAR_SCALE)
     return pc.if_else(percent, pc.divide(numbers, 100.0), numbers)
 

@@ -1,16 +1,18 @@
 """Find the column for each role, such as `item_id` or `answer`, among a file's columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.cells import anywhere, as_label
-from tactgate.intake.files.batch import Batch, fold_name
+from tactgate.intake.cells import any_true, as_label
+from tactgate.intake.files.batch import Chooser, ColumnBatch, fold_name
+from tactgate.intake.files.formats import read_batches
+from tactgate.intake.sources import Source
 from tactgate.tables.items import changes
 
-TWO_SETS = "If two sets count their ids alike, give each set's ids a prefix, in its gold too"
+ID_HINT = "If two sets count their ids alike, give each set's ids a prefix, in its gold too"
 
 
 def find_columns(
@@ -20,28 +22,28 @@ def find_columns(
 
     A column that the user gave to one role does not also fill another by its name alone.
     """
-    claimed = {fold_name(theirs) for theirs in renames.values()}
+    claimed = {fold_name(header) for header in renames.values()}
     by_fold: dict[str, list[str]] = {}
     for name in names:
         by_fold.setdefault(fold_name(name), []).append(name)
     found = {}
-    for ours in wanted:
-        theirs = renames.get(ours, ours)
-        matches = (
-            by_fold.get(fold_name(theirs), []) if ours in renames or ours not in claimed else []
-        )
-        if len(matches) > 1 and matches.count(theirs) != 1:
-            raise InputError(f"several columns could be {ours!r}: {few(matches)}")
+    for role in wanted:
+        header = renames.get(role, role)
+        if role in claimed and role not in renames:
+            continue
+        matches = by_fold.get(fold_name(header), [])
+        if len(matches) > 1 and matches.count(header) != 1:
+            raise InputError(f"several columns could be {role!r}: {few(matches)}")
         if matches:
-            found[ours] = theirs if theirs in matches else matches[0]
+            found[role] = header if header in matches else matches[0]
     return found
 
 
-def missing_column(ours: str, names: Sequence[str], renames: Mapping[str, str]) -> InputError:
+def missing_column(role: str, names: Sequence[str], renames: Mapping[str, str]) -> InputError:
     has = f"the file has {few(names, 20) or 'no columns'}"
-    if ours in renames:
-        return InputError(f"no column {renames[ours]!r}, which `columns: {ours}` names; {has}")
-    return InputError(f"no {ours!r} column; {has}. Name yours with `columns: {{{ours}: NAME}}`")
+    if role in renames:
+        return InputError(f"no column {renames[role]!r}, which `columns: {role}` names; {has}")
+    return InputError(f"no {role!r} column; {has}. Name yours with `columns: {{{role}: NAME}}`")
 
 
 def _plain(column: pa.Array) -> pa.Array:
@@ -61,7 +63,7 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if kind == pa.string_view() else kind
 
 
-def _labelled(ids: pa.Array) -> pa.Array:
+def _clean_ids(ids: pa.Array) -> pa.Array:
     """Clean a column of ids. Ids come in runs, so only the first of each run is examined."""
     if ids.null_count or ids.type not in (pa.string(), pa.large_string(), pa.int64(), pa.int32()):
         return as_label("item_id", ids)
@@ -72,14 +74,16 @@ def _labelled(ids: pa.Array) -> pa.Array:
     return labels.take(heads.cumsum() - 1)
 
 
-def identified(batch: Batch, renames: Mapping[str, str], rows_before: int) -> dict[str, pa.Array]:
+def identified(
+    batch: ColumnBatch, renames: Mapping[str, str], rows_before: int
+) -> dict[str, pa.Array]:
     """Return the batch's columns with clean item ids, and without wholly blank rows."""
     if "item_id" not in batch.columns:
         raise missing_column("item_id", batch.names, renames)
     columns = {name: _plain(column) for name, column in batch.columns.items()}
     if pa.types.is_nested(kind := columns["item_id"].type):
         raise InputError(f"column 'item_id' has type {kind}; it must hold text or numbers")
-    ids = columns["item_id"] = _labelled(columns["item_id"])
+    ids = columns["item_id"] = _clean_ids(columns["item_id"])
     marks = {} if batch.text_only is None else {"text_only": batch.text_only}
     if not ids.null_count:
         return marks | columns
@@ -87,7 +91,17 @@ def identified(batch: Batch, renames: Mapping[str, str], rows_before: int) -> di
         lost = pc.and_(ids.is_null(), pc.invert(column.is_null(nan_is_null=True)))
         if column.type in (pa.string(), pa.large_string()):
             lost = pc.and_(lost, pc.not_equal(column, ""))
-        if anywhere(lost):
+        if any_true(lost):
             rows = (rows_before + row + 1 for row in pc.indices_nonzero(lost)[:6].to_pylist())
             raise InputError(f"data row(s) {few(rows)} have a value for {name!r} but no item_id")
     return {name: column.filter(ids.is_valid()) for name, column in (marks | columns).items()}
+
+
+def read_with_ids(
+    source: Source, choose: Chooser, renames: Mapping[str, str]
+) -> Iterator[tuple[ColumnBatch, dict[str, pa.Array]]]:
+    """Yield each batch of a source, with the columns that `identified` makes of it."""
+    rows = 0
+    for batch in read_batches(source, choose):
+        yield batch, identified(batch, renames, rows)
+        rows += len(batch.columns["item_id"])

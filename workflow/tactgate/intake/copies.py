@@ -9,7 +9,7 @@ from tactgate.tables import content_prints
 from tactgate.tables.items import Items
 
 # Samples below `content_prints.EVIDENT_BITS` also reveal copies, once enough items share them.
-TELLING_BITS = 16
+MIN_SHARED_BITS = 16
 TEMPLATE_ITEMS = 5  # fewer items with one question are copies, whatever they answer
 
 
@@ -48,8 +48,8 @@ def _shared(prints: Array) -> tuple[Array, Array, Array]:
     """Return the rows that share a nonzero hash, each row's cluster, and each cluster's size."""
     ordered = np.sort(prints[prints != 0])
     rows = np.flatnonzero(np.isin(prints, ordered[~ragged.run_heads(ordered)]))
-    _, kind, sizes = np.unique(prints[rows], return_inverse=True, return_counts=True)
-    return rows, kind, sizes
+    _, cluster, sizes = np.unique(prints[rows], return_inverse=True, return_counts=True)
+    return rows, cluster, sizes
 
 
 def _by_question(roster: pa.Table) -> tuple[Array, Array, Array]:
@@ -57,13 +57,13 @@ def _by_question(roster: pa.Table) -> tuple[Array, Array, Array]:
 
     Copies agree with each other about as well as each does with itself. Templates do not.
     """
-    rows, kind, sizes = _shared(roster["question_print"].to_numpy())
+    rows, cluster, sizes = _shared(roster["question_print"].to_numpy())
     usual = np.unique(roster["usual_answer"].to_numpy()[rows], return_inverse=True)[1]
-    agreeing = _commonest(kind, usual, len(sizes))[1]
-    expected = np.bincount(kind, roster["usual_share"].to_numpy()[rows], len(sizes))
+    agreeing = _commonest(cluster, usual, len(sizes))[1]
+    expected = np.bincount(cluster, roster["usual_share"].to_numpy()[rows], len(sizes))
     unrelated = (agreeing < 0.8 * expected - np.sqrt(sizes) / 2) | (agreeing * 20 < sizes)
-    template = ((sizes >= TEMPLATE_ITEMS) & (unrelated | (2 * sizes > len(roster))))[kind]
-    return rows[~template], kind[~template], rows[template]
+    template = ((sizes >= TEMPLATE_ITEMS) & (unrelated | (2 * sizes > len(roster))))[cluster]
+    return rows[~template], cluster[~template], rows[template]
 
 
 def _by_samples(roster: pa.Table) -> tuple[Array, Array]:
@@ -72,25 +72,25 @@ def _by_samples(roster: pa.Table) -> tuple[Array, Array]:
     Among n items, m share samples of b bits by chance with probability below n^m / 2^(m-1)b.
     """
     bits = roster["bits"].to_numpy()
-    rows, kind, sizes = _shared(roster["weak_print"].to_numpy() * (bits >= TELLING_BITS))
-    bits, sizes = bits[rows], sizes[kind]
+    rows, cluster, sizes = _shared(roster["weak_print"].to_numpy() * (bits >= MIN_SHARED_BITS))
+    bits, sizes = bits[rows], sizes[cluster]
     unlikely = (sizes - 1) * bits - sizes * np.log2(len(roster)) >= content_prints.EVIDENT_BITS
     same = unlikely | (bits >= content_prints.EVIDENT_BITS)
-    return (same.any() and _in_rounds(roster)) or (rows[same], kind[same])
+    return (same.any() and _by_repetition(roster)) or (rows[same], cluster[same])
 
 
-def _in_rounds(roster: pa.Table) -> tuple[Array, Array] | None:
+def _by_repetition(roster: pa.Table) -> tuple[Array, Array] | None:
     """Cluster even low-information samples if nearly all occur equally often, or return None.
 
     The whole set was then copied. Samples that occur a multiple of that often stay several items.
     """
-    rows, kind, sizes = _shared(roster["weak_print"].to_numpy())
+    rows, cluster, sizes = _shared(roster["weak_print"].to_numpy())
     times = np.bincount(sizes).argmax()
     if (sizes == times).sum() < max(5, 0.6 * (len(sizes) + len(roster) - len(rows))):
         return None
-    order = np.lexsort((roster["fingerprint"].to_numpy()[rows], kind))
+    order = np.lexsort((roster["fingerprint"].to_numpy()[rows], cluster))
     rank = ragged.spans(np.zeros_like(sizes), sizes)
-    whole = (roster["bits"].to_numpy()[rows[order]] >= TELLING_BITS) & (rank > 0)
+    whole = (roster["bits"].to_numpy()[rows[order]] >= MIN_SHARED_BITS) & (rank > 0)
     return rows[order], ((rank % times == 0) & ~whole).cumsum()
 
 
@@ -101,11 +101,11 @@ def find_copies(roster: pa.Table) -> tuple[Array, Array, Array]:
     family, before = np.arange(len(roster)), np.zeros(0, dtype=int)
     while not np.array_equal(family, before):  # a copy of a copy joins the same family
         before = family.copy()
-        for rows, kind in ((asked, question), (sampled, samples)):
-            lowest = np.full(kind.max(initial=-1) + 1, len(roster))
-            np.minimum.at(lowest, kind, family[rows])
-            family[rows] = lowest[kind]
+        for rows, cluster in ((asked, question), (sampled, samples)):
+            lowest = np.full(cluster.max(initial=-1) + 1, len(roster))
+            np.minimum.at(lowest, cluster, family[rows])
+            family[rows] = lowest[cluster]
         family = family[family]
-    twins, template = np.union1d(asked, sampled), np.zeros(len(roster), dtype=bool)
+    copies, template = np.union1d(asked, sampled), np.zeros(len(roster), dtype=bool)
     template[templates] = True
-    return twins, family[twins], template
+    return copies, family[copies], template

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.progress import Progress
-from tactgate.intake.files.batch import whole
+from tactgate.intake.files.batch import single_array
 from tactgate.intake.sources import Source
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.stats import ragged
@@ -24,7 +24,7 @@ ROWS_PER_PIECE = 1 << 11  # with many shards, more rows wait, so that no piece i
 BYTES_PER_SPILL = 1 << 26
 _REPEATING = ("answer", "question", "group", "model")
 
-Waiting = list[tuple[int, pa.Table]]  # tables, each with the number of its file
+NumberedTables = list[tuple[int, pa.Table]]  # tables, each with the number of its file
 
 
 class Spill:
@@ -56,8 +56,10 @@ class Spill:
                 pending.result()
         return rows
 
-    def _coalesced(self, files: Sequence[Source], reader: TrajectoryReader) -> Iterator[Waiting]:
-        pending: Waiting = []
+    def _coalesced(
+        self, files: Sequence[Source], reader: TrajectoryReader
+    ) -> Iterator[NumberedTables]:
+        pending: NumberedTables = []
         rows = size = 0
         enough = max(ROWS_PER_SPILL, ROWS_PER_PIECE * len(self.held))
         for number, file in enumerate(files):
@@ -70,10 +72,10 @@ class Spill:
         if rows:
             yield pending
 
-    def _add(self, tables: Waiting) -> None:
+    def _add(self, tables: NumberedTables) -> None:
         table = pa.concat_tables([table for _, table in tables], promote_options="default")
         firsts = ragged.offsets_of(np.array([len(table) for _, table in tables]))[:-1]
-        heads = changes(ids := whole(table["item_id"]))
+        heads = changes(ids := single_array(table["item_id"]))
         heads[firsts] = True
         starts, lengths = ragged.runs(heads)
         prints = fingerprint(ids.take(starts))
@@ -117,4 +119,4 @@ class Spill:
         columns = dict(zip(table.column_names, table.columns, strict=True))
         # Texts that repeat are encoded before they are put together, so each is held once.
         columns |= {name: columns[name].dictionary_encode() for name in columns.keys() & _REPEATING}
-        return pa.table({name: whole(column) for name, column in columns.items()})
+        return pa.table({name: single_array(column) for name, column in columns.items()})

@@ -12,10 +12,10 @@ import pyarrow as pa
 from tactgate.base import paths
 from tactgate.base.errors import InputError
 from tactgate.intake.cells import column_of
-from tactgate.intake.files.batch import Batch, Chooser, batch_rows, whole
+from tactgate.intake.files.batch import Chooser, ColumnBatch, batch_rows, single_array
 
 
-class Memory:
+class MemoryTable:
     """This source wraps a DataFrame or an Arrow stream, and converts only the columns read."""
 
     def __init__(self, table: Any, name: str) -> None:
@@ -34,25 +34,25 @@ class Memory:
     def __str__(self) -> str:
         return self.name
 
-    def batches(self, choose: Chooser) -> Iterator[Batch]:
+    def batches(self, choose: Chooser) -> Iterator[ColumnBatch]:
         chosen = choose(self.names)
         for start in range(0, self.rows, step := batch_rows(chosen)):
             rows = slice(start, start + step)
-            columns = {ours: _arrow(self._columns[theirs], rows) for ours, theirs in chosen.items()}
-            yield Batch(columns, self.names)
+            columns = {role: _arrow(self._columns[header], rows) for role, header in chosen.items()}
+            yield ColumnBatch(columns, self.names)
 
 
 def _arrow(column: Any, rows: slice) -> pa.Array:
     if isinstance(column, pa.ChunkedArray):
-        return whole(column[rows])
+        return single_array(column[rows])
     column = column.iloc[rows]
     if column.dtype != object:
         with suppress(pa.ArrowException, TypeError, UnicodeError):  # such as mixed categories
-            return whole(pa.array(column))
+            return single_array(pa.array(column))
     return column_of(column.tolist())
 
 
-Source = Path | Memory
+Source = Path | MemoryTable
 
 
 def sources_of(value: Any, name: str = "trajectories") -> list[Source]:
@@ -62,13 +62,13 @@ def sources_of(value: Any, name: str = "trajectories") -> list[Source]:
         raise InputError(f"{name}: the list is empty")
     found: dict[object, Source] = {}
     for at, each in enumerate(values):
-        if isinstance(each, Memory):
+        if isinstance(each, MemoryTable):
             found[at] = each
         elif isinstance(each, str | os.PathLike):
             for file in paths.expand(os.fspath(each)):
                 found.setdefault(file.resolve(), file)
         elif hasattr(each, "__arrow_c_stream__") and len(getattr(each, "shape", (0, 0))) == 2:
-            found[at] = Memory(each, name if len(values) == 1 else f"{name}[{at}]")
+            found[at] = MemoryTable(each, name if len(values) == 1 else f"{name}[{at}]")
         else:
             raise InputError(
                 f"{name} must be a DataFrame, an Arrow table, a path or a list of them, "
@@ -79,7 +79,7 @@ def sources_of(value: Any, name: str = "trajectories") -> list[Source]:
 
 def shards_for(sources: Sequence[Source]) -> int:
     """Count the shards as `paths.count_shards` does, but for tables in memory too."""
-    rows = sum(source.rows for source in sources if isinstance(source, Memory))
+    rows = sum(source.rows for source in sources if isinstance(source, MemoryTable))
     files = paths.count_shards([source for source in sources if isinstance(source, Path)])
     return min(paths.MAX_SHARDS, max(files, math.ceil(rows / paths.SAMPLES_PER_SHARD)))
 

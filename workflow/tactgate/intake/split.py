@@ -26,11 +26,11 @@ def roster(shard: Assembled) -> pa.Table:
     items = shard.items
     named = {"item_id": items.ids, "group": items.groups, "fingerprint": shard.fingerprints}
     return pa.table(
-        named | {"split": shard.split, "lists": _answer_lists(items)} | content_columns(items)
+        named | {"split": shard.split, "lists": _answers_are_lists(items)} | content_columns(items)
     )
 
 
-def _answer_lists(items: Items) -> Array:
+def _answers_are_lists(items: Items) -> Array:
     listed = flags(pc.match_substring_regex(items.vocabulary.field("shown"), LIST))
     if not listed.any():
         return np.zeros(len(items), dtype=bool)
@@ -55,13 +55,13 @@ def assign_sides(roster: pa.Table, settings: Mapping[str, Any] | None) -> pa.Tab
             units, fixed = unit_fingerprints(ids, groups, "group"), fixed | flags(groups.is_valid())
         drawn = uniform(units, settings["seed"], "split") < settings["dev_fraction"]
         dev = np.where(split < 0, drawn, split == DEV)
-    twins, family, template = find_copies(roster)
-    order = np.lexsort((prints[twins], ~(fixed & dev)[twins], ~fixed[twins], family))
-    twins, family = twins[order], family[order]
-    original = twins[family.searchsorted(family)]
-    dev[twins] = np.where(fixed[twins], dev[twins], dev[original])
+    members, family, template = find_copies(roster)
+    order = np.lexsort((prints[members], ~(fixed & dev)[members], ~fixed[members], family))
+    members, family = members[order], family[order]
+    original = members[family.searchsorted(family)]
+    dev[members] = np.where(fixed[members], dev[members], dev[original])
     copy = np.zeros(len(roster), dtype=bool)
-    copy[twins] = twins != original
+    copy[members] = members != original
     columns = dict(zip(roster.column_names, roster.columns, strict=True))
     columns["question_print"] = roster["question_print"].to_numpy() * ~template
     sides = pa.table(columns | {"dev": dev, "copy": copy, "template": template})
@@ -75,8 +75,8 @@ def _check(sides: pa.Table, settings: Mapping[str, Any]) -> None:
     if settings["by"] == "group":
         if groups.null_count == len(groups):
             raise InputError("split.by is group, but there is no 'group' column with values")
-        ours, theirs = (pc.unique(groups.filter(side).drop_null()) for side in (dev, ~dev))
-        if both := sorted(ours.filter(pc.is_in(ours, theirs)).to_pylist()):
+        in_dev, in_holdout = (pc.unique(groups.filter(side).drop_null()) for side in (dev, ~dev))
+        if both := sorted(in_dev.filter(pc.is_in(in_dev, in_holdout)).to_pylist()):
             raise InputError(
                 f"split.by is group, but the 'split' column divides group(s) {few(both)}"
             )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,9 +13,8 @@ from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError, few, naming
 from tactgate.base.limits import MAX_ANSWER_CHARS, MAX_CHANNELS
 from tactgate.intake import cells, wide
-from tactgate.intake.columns import find_columns, identified, missing_column
-from tactgate.intake.files.batch import Batch, Chooser, fold_name
-from tactgate.intake.files.formats import read_batches
+from tactgate.intake.columns import find_columns, missing_column, read_with_ids
+from tactgate.intake.files.batch import fold_name
 from tactgate.intake.files.text import guess_warning
 from tactgate.intake.sources import Source
 from tactgate.intake.wide import Columns
@@ -24,7 +24,8 @@ from tactgate.tables.items import changes
 DEV, HOLDOUT = 1, 2
 SPLITS = {"dev": DEV, "holdout": HOLDOUT, "test": HOLDOUT}
 ITEM_COLUMNS = ("item_id", "group", "question", "split", "stopped_early")
-SAMPLE_COLUMNS = (
+COLUMNS = (
+    *ITEM_COLUMNS,
     "answer",
     "text",
     "text_only",
@@ -34,7 +35,6 @@ SAMPLE_COLUMNS = (
     "model",
     "tokens",
 )
-COLUMNS = (*ITEM_COLUMNS, *SAMPLE_COLUMNS)
 _MESSAGES = r'^\[?\{"(role|content)": .*"(role|content)": '
 
 
@@ -83,20 +83,19 @@ class TrajectoryReader:
         """Yield a source's samples. Without `extract`, no answer is taken from the completions."""
 
         def owners() -> Iterator[Columns]:
-            names = ("item_id", "model")
-            again = self._identified(source, lambda has: find_columns(has, names, self.renames))
-            return (columns for _, columns in again)
+            choose = partial(find_columns, wanted=("item_id", "model"), renames=self.renames)
+            return (columns for _, columns in read_with_ids(source, choose, self.renames))
 
         with naming(source):
             is_wide, rows, too_long = None, 0, []
-            for batch, columns in self._identified(source, self._choose):
+            for batch, columns in read_with_ids(source, self._choose, self.renames):
                 if "answer" not in columns and "text" not in columns:
                     wanted = "answer" if "answer" in self.columns else "text"
                     raise missing_column(wanted, batch.names, self.renames)
                 lead = "answer" if "answer" in columns else "text"
                 if is_wide is None and wide.mostly_lists(columns[lead], lead == "text"):
                     is_wide = wide.holds_samples(columns, lead, owners)
-                table = self._conform(_spread(columns) if is_wide else columns, extract)
+                table = self._normalise(_spread(columns) if is_wide else columns, extract)
                 rows += len(table["item_id"])
                 too_long += _drop_long_answers(table)
                 if batch.encoding:
@@ -113,12 +112,6 @@ class TrajectoryReader:
             self._too_long += len(too_long)
             self._empty += [] if rows else [str(source)]
 
-    def _identified(self, source: Source, choose: Chooser) -> Iterator[tuple[Batch, Columns]]:
-        rows = 0
-        for batch in read_batches(source, choose):
-            yield batch, identified(batch, self.renames, rows)
-            rows += len(batch.columns["item_id"])
-
     def _choose(self, names: Sequence[str]) -> dict[str, str]:
         channels = set(filter(is_channel, [*map(fold_name, names), *self.renames]))
         if len(channels) > MAX_CHANNELS:
@@ -131,7 +124,7 @@ class TrajectoryReader:
     def _parses_text(self, has_answer: bool) -> bool:
         return not has_answer or bool(self.answers.pattern or self.answers.stated_confidence)
 
-    def _conform(self, columns: Columns, extract: bool) -> Columns:
+    def _normalise(self, columns: Columns, extract: bool) -> Columns:
         table: Columns = {"item_id": columns.pop("item_id")}
         if "tokens" in columns and "tokens" not in self.renames:
             with suppress(InputError):  # the name is also used for the tokens themselves
@@ -165,9 +158,8 @@ class TrajectoryReader:
         if not self._parses_text("answer" in table):
             texts = pc.if_else(use, texts, None)
         texts = texts.dictionary_encode()
-        if 2 * pc.match_substring_regex(texts.dictionary[:20], _MESSAGES).true_count > min(
-            20, len(texts.dictionary)
-        ):
+        first = texts.dictionary[:20]
+        if 2 * pc.match_substring_regex(first, _MESSAGES).true_count > len(first):
             raise InputError("column 'text' holds chat messages; it must hold the reply alone")
         found, stated = self.answers.read_texts(texts.dictionary.to_pylist())
         extracted = pa.array(found, pa.string()).take(texts.indices)
@@ -196,11 +188,13 @@ def _spread(columns: Columns) -> Columns:
             columns[name] = wide.parse_lists(name, column)
     with suppress(InputError):
         return wide.spread_lists(columns)
-    return wide.spread_lists({n: c for n, c in columns.items() if n != "tokens"})  # not token counts
+    return wide.spread_lists(
+        {n: c for n, c in columns.items() if n != "tokens"}
+    )  # not token counts
 
 
 def _drop_long_answers(table: Columns) -> list[str]:
-    """Set answers that are too long to null, and return the item id of each such row."""
+    """Set overlong answers to null, and return the item id of each such row."""
     if (pc.max(pc.binary_length(table["answer"])).as_py() or 0) <= MAX_ANSWER_CHARS:
         return []
     too_long = pc.greater(pc.utf8_length(table["answer"]), MAX_ANSWER_CHARS)

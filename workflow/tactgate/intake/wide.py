@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.cells import anywhere, as_text, is_list
-from tactgate.intake.files.jsonlines import AS_TYPED, json_column
+from tactgate.intake.cells import any_true, as_text, is_list
+from tactgate.intake.files.jsonlines import VERBATIM_JSON, json_column
 from tactgate.stats import ragged
 from tactgate.stats.candidates import is_channel
 
@@ -19,13 +19,13 @@ Columns = dict[str, pa.Array]
 LIST = r"""(?s)^\s*\[\s*(["'\[{\d.+-].*|(?i:null|none|nan|true|false)\s*(,.*)?)?\]\s*$"""
 _TEXTS = r"""(?s)^\s*\[\s*(["'{].*|null\s*(,.*)?)\]\s*$"""  # a completion may begin with [1]
 _SAMPLE_COLUMNS = ("answer", "text", "finish_reason")
-_WAY_OUT = "If each list is one answer, add a sample_index column"
+_HINT = "If each list is one answer, add a sample_index column"
 
 
 def mostly_lists(column: pa.Array, of_texts: bool = False) -> bool:
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return is_list(column)
-    if not anywhere(pc.match_substring(column[:1000], "[")):
+    if not any_true(pc.match_substring(column[:1000], "[")):
         return False
     filled = pc.greater(pc.binary_length(column), 0).true_count
     return 2 * pc.match_substring_regex(column, _TEXTS if of_texts else LIST).true_count > filled
@@ -49,7 +49,7 @@ def holds_samples(columns: Columns, lead: str, all_rows: Callable[[], Iterable[C
             return False
     raise InputError(
         f"item(s) {few(repeated['item_id'][:6].to_pylist())} have more than one row, but column "
-        f"{lead!r} seems to list an item's samples on one. Remove or rename those rows. {_WAY_OUT}"
+        f"{lead!r} seems to list an item's samples on one. Remove or rename those rows. {_HINT}"
     )
 
 
@@ -72,16 +72,16 @@ def parse_lists(name: str, column: pa.Array, pattern: str = LIST) -> pa.Array:
     """Parse the cells that are lists written as JSON. Any other cell becomes a list of one."""
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return column
-    if not anywhere(listed := pc.match_substring_regex(column, pattern)):
+    if not any_true(listed := pc.match_substring_regex(column, pattern)):
         return column
     lists: list[list[Any]] = []
     for cell, is_listed in zip(column.to_pylist(), listed.to_pylist(), strict=True):
         try:
-            lists.append(AS_TYPED.decode(cell) if is_listed else [cell] if cell else [])
+            lists.append(VERBATIM_JSON.decode(cell) if is_listed else [cell] if cell else [])
         except (ValueError, RecursionError):
             raise InputError(
                 f"a list in column {name!r} is not valid JSON: {few([cell])}. Write it as "
-                f'["a", "b"], or save the table as Parquet or JSON Lines. {_WAY_OUT}'
+                f'["a", "b"], or save the table as Parquet or JSON Lines. {_HINT}'
             ) from None
     offsets = ragged.offsets_of(np.array(list(map(len, lists))))
     members = json_column(list(chain.from_iterable(lists)))

@@ -33,7 +33,7 @@ def response_key(
 
 
 @dataclass(slots=True)
-class _Seen:
+class _SeenResponse:
     content: int
     items: set[str]
 
@@ -43,7 +43,7 @@ class CacheDetector:
 
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory
-        self._seen: OrderedDict[str, _Seen] = OrderedDict()
+        self._seen: OrderedDict[str, _SeenResponse] = OrderedDict()
         self._recent: deque[bool] = deque(maxlen=_WEAK_WINDOW)
         self._ids_are_shared = self._beyond_chance = False
 
@@ -51,7 +51,7 @@ class CacheDetector:
         """Note a response, and return whether it repeats an earlier one of the same item."""
         if key is None:
             return False
-        seen = self._seen.setdefault(key.id, _Seen(key.content, set()))
+        seen = self._seen.setdefault(key.id, _SeenResponse(key.content, set()))
         if self._memory and len(self._seen) > self._memory:
             self._seen.popitem(last=False)
         self._ids_are_shared |= seen.content != key.content

@@ -9,25 +9,25 @@ from tactgate.importers.api.tool_calls import forced_record
 from tactgate.importers.log_entry import (
     Sample,
     Status,
-    ending,
     from_logprobs,
     from_tokens,
     get,
-    joined,
+    join_parts,
     message_text,
     number,
     objects,
     sample,
-    tolerantly,
+    sample_or_error,
+    status_of,
 )
 
 
 def read_response(body: dict[str, Any]) -> list[Sample]:
     if "choices" in body:
         choices = sorted(objects(body, "choices"), key=lambda c: get(c, "index", int) or 0)
-        samples = [tolerantly(_choice, choice) for choice in choices]
+        samples = [sample_or_error(_choice, choice) for choice in choices]
     elif "output" in body:
-        samples = [tolerantly(_output, body)]
+        samples = [sample_or_error(_output, body)]
     else:
         raise InputError(
             f"the response holds no generated text (no `choices` or `output`), only {few(body, 8)}"
@@ -47,10 +47,8 @@ def usage(body: dict[str, Any]) -> tuple[int, int]:
         found = [number(counts.get(name)) for name in names] if isinstance(counts, dict) else []
         return next((int(n) for n in found if n and 0 < n < 2**31), 0)
 
-    read, written = (
-        count("prompt_tokens", "input_tokens"),
-        count("completion_tokens", "output_tokens"),
-    )
+    read = count("prompt_tokens", "input_tokens")
+    written = count("completion_tokens", "output_tokens")
     total = count("total_tokens")
     return read, max(written, total - read if read else 0)
 
@@ -58,7 +56,7 @@ def usage(body: dict[str, Any]) -> tuple[int, int]:
 def _choice(choice: dict[str, Any]) -> Sample:
     """Read a choice from /v1/chat/completions or /v1/completions."""
     reason = get(choice, "finish_reason", str) or ""
-    status = ending(reason)
+    status = status_of(reason)
     logprobs = get(choice, "logprobs", dict) or {}
     tokens, bare = objects(logprobs, "content"), get(logprobs, "token_logprobs", list) or []
     scores = from_tokens(tokens) if tokens else from_logprobs(bare)
@@ -92,9 +90,9 @@ def _output(body: dict[str, Any]) -> Sample:
     output = objects(body, "output")
     replies = [e for e in output if e.get("type") == "message" and e.get("phase") != "commentary"]
     parts = [part for message in replies for part in objects(message, "content")]
-    if refusal := joined(parts, "refusal", "refusal"):
+    if refusal := join_parts(parts, "refusal", "refusal"):
         return sample(refusal, "refusal")
-    text = joined(parts, "output_text", "text")
+    text = join_parts(parts, "output_text", "text")
     status: Status = "error"
     if body.get("status") == "incomplete":
         details = get(body, "incomplete_details", dict) or {}

@@ -7,11 +7,11 @@ from tactgate.base.errors import InputError, naming
 from tactgate.importers.api.api_errors import read_error
 from tactgate.importers.api.cache_hits import response_key
 from tactgate.importers.api.responses import read_response
-from tactgate.importers.log_entry import LogEntry, Sample, Source, get, identifier, require
+from tactgate.importers.log_entry import LogEntry, LogFile, Sample, get, identifier, require
 from tactgate.importers.logs.json_files import read_rows
 
 
-def read(source: Source) -> Iterator[LogEntry]:
+def read(source: LogFile) -> Iterator[LogEntry]:
     for where, row in read_rows(source):
         with naming(where):
             if "custom_id" in row and "url" in row and "response" not in row:
@@ -19,16 +19,16 @@ def read(source: Source) -> Iterator[LogEntry]:
             outcome = "error" if "error" in row else "response"
             require(row, ["custom_id", outcome], "a batch output file")
             body, samples = _response(row)
-            record = LogEntry(
+            entry = LogEntry(
                 where,
                 identifier(row["custom_id"], "custom_id"),
                 samples,
-                receipt=row.get("id"),
+                entry_id=row.get("id"),
                 key=response_key(body.get("id"), samples, body.get("created")),
                 is_error=not body,
                 model=get(body, "model", str),
             )
-        yield record
+        yield entry
 
 
 def _response(row: dict[str, Any]) -> tuple[dict[str, Any], list[Sample]]:

@@ -1,6 +1,7 @@
 """Read tables with a row for each question: search-and-learn completions and lighteval details."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -13,11 +14,11 @@ from tactgate.base.values import label, text
 from tactgate.importers.log_entry import (
     Confidence,
     LogEntry,
-    Source,
-    accepted,
+    LogFile,
     completion,
     format_hint,
     get,
+    gold_answers,
     identifier,
     number,
 )
@@ -30,19 +31,20 @@ GROUP_COLUMNS = ("subject",)
 QUESTION_COLUMNS = ("problem", "question", "prompt")
 _RESULT_COLUMNS = ("metric", "metrics", "correct", "is_correct")
 
-_ROWS_A_BATCH = 16
+_ROWS_PER_BATCH = 16
 
 Row = dict[str, Any]
 
 
-def read(source: Source) -> Iterator[LogEntry]:
+def read(source: LogFile) -> Iterator[LogEntry]:
     id_column, restarted = None, None
     for position, (where, row) in enumerate(_rows(source)):
-        if restarted is None and "model_response" in row and "doc" in row:
+        is_lighteval = "model_response" in row and "doc" in row
+        if is_lighteval and restarted is None:
             restarted = set() if source.id_column else _restarted_ids(source)
         with naming(where):
-            if "model_response" in row and "doc" in row:
-                record = _lighteval(row, where, source, restarted or set())
+            if is_lighteval:
+                entry = _lighteval(row, where, source, restarted or set())
             elif "completions" in row:
                 if position == 0:
                     id_column = source.id_column or _first(row, ID_COLUMNS)
@@ -52,25 +54,24 @@ def read(source: Source) -> Iterator[LogEntry]:
                             "from 0. --id-column names one."
                         )
                 item = _id(row, id_column, source) if id_column else str(position)
-                record = _search_and_learn(row, where, item, source)
+                entry = _search_and_learn(row, where, item, source)
             else:
                 raise _unknown_layout(row)
-        yield record
+        yield entry
 
 
-def _rows(source: Source, columns: list[str] | None = None) -> Iterator[tuple[str, Row]]:
-    return (
-        _read_parquet(source, columns) if starts_with(source.path, b"PAR1") else read_rows(source)
-    )
+def _rows(source: LogFile, columns: list[str] | None = None) -> Iterator[tuple[str, Row]]:
+    is_parquet = starts_with(source.path, b"PAR1")
+    return _read_parquet(source, columns) if is_parquet else read_rows(source)
 
 
-def _restarted_ids(source: Source) -> set[str]:
+def _restarted_ids(source: LogFile) -> set[str]:
     """Find ids that name several questions. lighteval numbers each split from 0, unlabelled."""
-    marks: dict[tuple[str, str], set[str]] = {}
+    hashes: dict[tuple[str, str], set[str]] = defaultdict(set)
     for _, row in _rows(replace(source, progress=lambda share: None), ["doc"]):
         if isinstance(doc := row.get("doc"), dict):
-            marks.setdefault((str(doc.get("task_name")), str(doc.get("id"))), set()).add(_mark(doc))
-    restarted = {name for (_, name), questions in marks.items() if len(questions) > 1}
+            hashes[str(doc.get("task_name")), str(doc.get("id"))].add(_query_hash(doc))
+    restarted = {name for (_, name), questions in hashes.items() if len(questions) > 1}
     if restarted:
         source.note(
             f"{source.path} uses ids such as {few([min(restarted)])} for several questions, as a "
@@ -79,15 +80,15 @@ def _restarted_ids(source: Source) -> set[str]:
     return restarted
 
 
-def _mark(doc: Row) -> str:
+def _query_hash(doc: Row) -> str:
     return hashlib.sha256(ascii(doc.get("query")).encode()).hexdigest()[:8]
 
 
-def _read_parquet(source: Source, columns: list[str] | None) -> Iterator[tuple[str, Row]]:
+def _read_parquet(source: LogFile, columns: list[str] | None) -> Iterator[tuple[str, Row]]:
     try:
         with pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
             done = 0
-            for batch in file.iter_batches(_ROWS_A_BATCH, columns=columns):
+            for batch in file.iter_batches(_ROWS_PER_BATCH, columns=columns):
                 for row in batch.to_pylist():
                     done += 1
                     yield f"{source.path}, row {done}", row
@@ -123,7 +124,7 @@ def _cell(row: Row, name: str) -> Any:
     return value
 
 
-def _label(row: Row, name: str, source: Source) -> Any:
+def _non_gold_cell(row: Row, name: str, source: LogFile) -> Any:
     """Return a cell that will go into the trajectories, refusing a column that reveals the gold."""
     gold = (*GOLD_COLUMNS, source.gold_column, "doc.gold_index", "doc.choices")
     if name in gold or name.split(".")[0] in _RESULT_COLUMNS:
@@ -131,38 +132,30 @@ def _label(row: Row, name: str, source: Source) -> Any:
     return _cell(row, name)
 
 
-def _id(row: Row, name: str, source: Source) -> str:
-    return identifier(_label(row, name, source), name)
+def _id(row: Row, name: str, source: LogFile) -> str:
+    return identifier(_non_gold_cell(row, name, source), name)
 
 
-def _group(row: Row, name: str | None, source: Source) -> str | None:
-    value = _label(row, name, source) if name else None
+def _group(row: Row, name: str | None, source: LogFile) -> str | None:
+    value = _non_gold_cell(row, name, source) if name else None
     if isinstance(value, dict | list):
         raise InputError(f"the group `{name}` should be one label, not {few([value])}")
     return label(value, f"the group `{name}`")
 
 
-def _search_and_learn(row: Row, where: str, item: str, source: Source) -> LogEntry:
+def _search_and_learn(row: Row, where: str, item: str, source: LogFile) -> LogEntry:
     completions = get(row, "completions", list) or []
     steps = _per_sample(row, "scores", len(completions))
     totals = _per_sample(row, "agg_scores", len(completions))
-    samples = [
-        completion(written, _reward(step, total), tokens)
-        for written, step, total, tokens in zip(
-            completions,
-            steps,
-            totals,
-            _token_counts(row.get("completion_tokens"), completions),
-            strict=True,
-        )
-    ]
+    counts = _token_counts(row.get("completion_tokens"), completions)
+    samples = list(map(completion, completions, map(_reward, steps, totals), counts))
     gold = source.gold_column or _first(row, GOLD_COLUMNS)
     question = _first(row, QUESTION_COLUMNS)
     return LogEntry(
         where,
         item,
         samples,
-        gold=accepted(_cell(row, gold), gold) if gold else [],
+        gold=gold_answers(_cell(row, gold), gold) if gold else [],
         question=row[question] if question else None,
         asked=text(row[question]) if question else None,
         group=_group(row, source.group_column or _first(row, GROUP_COLUMNS), source),
@@ -197,7 +190,7 @@ def _reward(steps: object, total: object) -> Confidence:
     return Confidence(value, lowest, unusable=value is None)
 
 
-def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> LogEntry:
+def _lighteval(row: Row, where: str, source: LogFile, restarted: set[str]) -> LogEntry:
     """Read a lighteval row. Its `logprobs` are not used, since they are never one per sample."""
     doc, response = get(row, "doc", dict) or {}, get(row, "model_response", dict) or {}
     name = "text_post_processed" if response.get("text_post_processed") else "text"
@@ -214,9 +207,9 @@ def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> Log
     counts = _token_counts(tokens, completions)
     return LogEntry(
         where,
-        f"{item}-{_mark(doc)}" if str(doc.get("id")) in restarted else item,
+        f"{item}-{_query_hash(doc)}" if str(doc.get("id")) in restarted else item,
         [completion(written, None, n) for written, n in zip(completions, counts, strict=True)],
-        gold=accepted(_cell(row, gold), gold) if gold else _chosen(doc),
+        gold=gold_answers(_cell(row, gold), gold) if gold else _lighteval_gold(doc),
         question=doc.get("query"),
         asked=text(doc.get("query")),
         task=get(doc, "task_name", str),
@@ -224,7 +217,7 @@ def _lighteval(row: Row, where: str, source: Source, restarted: set[str]) -> Log
     )
 
 
-def _chosen(doc: Row) -> list[str]:
+def _lighteval_gold(doc: Row) -> list[str]:
     """Return `choices[gold_index]`, where the index and each choice may be lists."""
     choices, indices = doc.get("choices"), doc.get("gold_index")
     if not choices or indices is None or indices == -1:
@@ -233,5 +226,5 @@ def _chosen(doc: Row) -> list[str]:
     for index in indices if isinstance(indices, list) else [indices]:
         if not (isinstance(choices, list) and isinstance(index, int) and 0 <= index < len(choices)):
             raise InputError(f"`gold_index` {few([index])} is no position in {few([choices])}")
-        answers += accepted(choices[index], "choices")
+        answers += gold_answers(choices[index], "choices")
     return answers

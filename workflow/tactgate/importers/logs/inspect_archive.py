@@ -34,10 +34,7 @@ class Archive:
             ) from None
         self._path, self.names = path, set(self._zip.namelist())
 
-    def __enter__(self) -> "Archive":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._zip.close()
 
     def samples(self) -> list[str]:
@@ -47,14 +44,14 @@ class Archive:
 
     def read_sample(self, name: str) -> dict[str, Any]:
         """Read a sample. A chunked one is reassembled as far as the import needs."""
-        entry = self.read(name)
+        logged = self.read(name)
         if (folder := name.removesuffix("/sample.json")) != name:
-            texts = entry["attachments"] = self._sequence(f"{folder}/attachments")
-            entry["input"] = _inlined(entry.get("input"), texts)
-            if entry.get("error") or entry.get("choices"):
-                entry["events"] = self._sequence(f"{folder}/events")
-                entry["events_data"] = self._sequence(f"{folder}/messages")
-        return entry
+            texts = logged["attachments"] = self._sequence(f"{folder}/attachments")
+            logged["input"] = _inlined(logged.get("input"), texts)
+            if logged.get("error") or logged.get("choices"):
+                logged["events"] = self._sequence(f"{folder}/events")
+                logged["events_data"] = self._sequence(f"{folder}/messages")
+        return logged
 
     def _sequence(self, folder: str) -> list[Any]:
         """Join a folder's chunks, each of which is named for the position of its first entry."""

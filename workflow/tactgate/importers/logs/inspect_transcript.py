@@ -29,17 +29,17 @@ class Transcript:
         return changed[0] if changed else ""
 
 
-def condense(entry: dict[str, Any]) -> dict[str, Any]:
+def condense(logged: dict[str, Any]) -> dict[str, Any]:
     """Replace a sample's bulky fields with a `Transcript`. Any other object is left as it is."""
-    if "epoch" in entry and "output" in entry:
-        bulk = {key: entry.pop(key, None) for key in BULK}
+    if "epoch" in logged and "output" in logged:
+        bulk = {key: logged.pop(key, None) for key in BULK}
         events = [e for e in _listed(bulk["events"]) if isinstance(e, dict)]
         prompts = [e.get("input") for e in events if e.get("event") == "model"]
         texts = _strings([prompts, bulk["events_data"], bulk["attachments"]])
-        entry["transcript"] = Transcript(
-            _solved(entry, events), _orders(entry, texts), _response_id(entry, events)
+        logged["transcript"] = Transcript(
+            _solved(logged, events), _orders(logged, texts), _response_id(logged, events)
         )
-    return entry
+    return logged
 
 
 def unshuffled(text: str, order: str) -> str | None:
@@ -51,18 +51,18 @@ def unshuffled(text: str, order: str) -> str | None:
     return "ANSWER: " + ", ".join(sorted({order[_LETTERS.index(letter)] for letter in letters}))
 
 
-def _solved(entry: dict[str, Any], events: list[dict[str, Any]]) -> bool:
+def _solved(logged: dict[str, Any], events: list[dict[str, Any]]) -> bool:
     for event in events:
         if event.get("event") == "error":
             return False
         if event.get("type") in ("scorers", "scorer"):
             return True
-    return any("await scorer(" in text for text in _strings(entry.get("error")))
+    return any("await scorer(" in text for text in _strings(logged.get("error")))
 
 
-def _response_id(entry: dict[str, Any], events: list[dict[str, Any]]) -> object:
+def _response_id(logged: dict[str, Any], events: list[dict[str, Any]]) -> object:
     """Return the id that a cache repeats: the server's for a proxy, the message's for Inspect."""
-    message = _message_id(entry)
+    message = _message_id(logged)
     for event in events:
         if message and _message_id(event) == message and not event.get("cache"):
             match event.get("call"):
@@ -78,20 +78,18 @@ def _message_id(parent: dict[str, Any]) -> object:
     return None
 
 
-def _orders(entry: dict[str, Any], texts: Iterator[str]) -> frozenset[str]:
-    options = [str(option) for option in _listed(entry.get("choices"))]
+def _orders(logged: dict[str, Any], texts: Iterator[str]) -> frozenset[str]:
+    options = [str(option) for option in _listed(logged.get("choices"))]
     if not 1 < len(options) <= len(_LETTERS):
         return frozenset()
-    question = entry["input"].strip() if isinstance(entry.get("input"), str) else ""
+    question = logged["input"].strip() if isinstance(logged.get("input"), str) else ""
     orders = set()
     for text in texts:
         if question not in text:
             continue
         # Worked examples come before the question, and may have the same options.
-        shown, left = (
-            f"{text[text.rfind(question) if question else 0 :]}\n",
-            dict(enumerate(options)),
-        )
+        shown = f"{text[text.rfind(question) if question else 0 :]}\n"
+        left = dict(enumerate(options))
         order = ""
         for letter in _LETTERS[: len(options)]:
             at = next((at for at, o in left.items() if f"\n{letter}) {o}\n" in shown), None)

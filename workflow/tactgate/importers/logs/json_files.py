@@ -6,31 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from tactgate.base.errors import InputError, few, naming
-from tactgate.importers.log_entry import Source
+from tactgate.importers.log_entry import LogFile
 from tactgate.intake.files import jsonlines
 
 MAX_JSON_SIZE = 2**30  # bytes in one archive member or whole JSON file
 
-Hook = Callable[[dict[str, Any]], Any]
 
-
-def read_rows(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_rows(source: LogFile) -> Iterator[tuple[str, dict[str, Any]]]:
     path = source.path
     with naming(path):
         for magic, log_format in ((b"PAR1", "hf-wide"), (b"PK", "inspect")):
             if starts_with(path, magic):
                 raise InputError(f"this is not JSON. Try `tactgate import {log_format}`.")
-        for place, row in jsonlines.records(path, source.progress):
+        for place, row in jsonlines.read_objects(path, source.progress):
             yield f"{path}, {place}", row
 
 
-def read_document(path: Path, hook: Hook) -> dict[str, Any]:
-    with naming(path):
-        check_size(path.stat().st_size, " Convert it: inspect log convert FILE --to eval")
-        return parse(path.read_bytes(), dict, hook)
-
-
-def parse(data: bytes, kind: type, hook: Hook | None = None) -> Any:
+def parse(data: bytes, kind: type, hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     try:
         value = json.loads(data, object_hook=hook)
     except json.JSONDecodeError as error:

@@ -12,27 +12,27 @@ from typing import Any
 from tactgate.base.errors import InputError, few, naming
 from tactgate.importers.log_entry import (
     LogEntry,
-    Source,
-    accepted,
+    LogFile,
     completion,
     get,
+    gold_answers,
     identifier,
     require,
 )
 from tactgate.importers.logs.json_files import read_rows
 
 _NOT_TASK = re.compile(r"^samples_|_\d{4}-\d\d-\d\dT[\d.-]+$")
-_SETTING = ("passage", "context", "story")
+_PASSAGE = ("passage", "context", "story")
 _QUESTION = ("question", "Question", "problem", "Problem", "query", "prompt", "input")
 _LONGEST_LIST_TARGET = 100_000
 
 
-def read(source: Source) -> Iterator[LogEntry]:
+def read(source: LogFile) -> Iterator[LogEntry]:
     task = _NOT_TASK.sub("", source.path.stem)
     for where, row in read_rows(source):
         with naming(where):
             require(row, ["doc_id", "resps"], "an lm-eval samples file (see its --log_samples)")
-            record = LogEntry(
+            entry = LogEntry(
                 where,
                 identifier(row["doc_id"], "doc_id"),
                 [completion(text) for text in _generations(row)],
@@ -40,20 +40,20 @@ def read(source: Source) -> Iterator[LogEntry]:
                 question=row.get("doc"),
                 task=task,
                 group=task,
-                asked=_asked(row.get("doc")),
+                asked=_question_text(row.get("doc")),
             )
-        yield record
+        yield entry
 
 
-def _asked(doc: object) -> str | None:
+def _question_text(doc: object) -> str | None:
     """Return a document's question. The prompt would add few-shot examples, which vary by run."""
     if not isinstance(doc, dict):
         return None
-    setting, question = (
+    passage, question = (
         next((doc[name] for name in names if isinstance(doc.get(name), str)), None)
-        for names in (_SETTING, _QUESTION)
+        for names in (_PASSAGE, _QUESTION)
     )
-    return f"{setting}\n{question}" if setting and question else question
+    return f"{passage}\n{question}" if passage and question else question
 
 
 def _generations(row: dict[str, Any]) -> list[object]:
@@ -99,7 +99,7 @@ def _gold(row: dict[str, Any]) -> list[str]:
     ):
         # DROP's template joins a field's keys. It grades by `answers`, each a list of spans.
         spans = [a if isinstance(a, list) else [a] for a in get(doc, "answers", list) or []]
-        return accepted([", ".join(map(str, answer)) for answer in spans], "answers")
+        return gold_answers([", ".join(map(str, answer)) for answer in spans], "answers")
     if (
         isinstance(target, str)
         and target.startswith(("['", '["'))
@@ -113,4 +113,4 @@ def _gold(row: dict[str, Any]) -> list[str]:
             answers = None
         if isinstance(answers, list) and str(answers) == target:
             target = answers
-    return accepted(target, "target")
+    return gold_answers(target, "target")

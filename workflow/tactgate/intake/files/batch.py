@@ -15,7 +15,7 @@ Chooser = Callable[[Sequence[str]], dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Batch:
+class ColumnBatch:
     columns: dict[str, pa.Array]
     names: Sequence[str]  # every column that the file has, for messages
     text_only: pa.Array | None = None  # JSON rows with no `answer` key, as opposed to a null one
@@ -31,7 +31,7 @@ def batch_rows(chosen: dict[str, str]) -> int:
     return BATCH_TEXTS if chosen.keys() & {"text", "question"} else BATCH_ROWS
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def single_array(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

@@ -16,22 +16,22 @@ import pyarrow.csv
 
 from tactgate.base.errors import InputError, few
 from tactgate.base.limits import MAX_LINE_BYTES
-from tactgate.intake.cells import anywhere
-from tactgate.intake.files.batch import Batch, Chooser, whole
+from tactgate.intake.cells import any_true
+from tactgate.intake.files.batch import Chooser, ColumnBatch, single_array
 from tactgate.intake.files.grid import HEADER_SEARCH_LINES, Grid
-from tactgate.intake.files.text import Text, count
+from tactgate.intake.files.text import TextChunks, count_newlines
 
 SEPARATORS = ",;\t|"
 
 
-def read_delimited(path: Path, choose: Chooser) -> Iterator[Batch]:
+def read_delimited(path: Path, choose: Chooser) -> Iterator[ColumnBatch]:
     csv.field_size_limit(4 * MAX_LINE_BYTES)
-    text, grid, separator = Text(path), None, ""
+    text, grid, separator = TextChunks(path), None, ""
     for _ in text:
         if grid is None:
             names, separator = _find_header(text, choose)
             if not separator:
-                yield Batch({}, names)
+                yield ColumnBatch({}, names)
                 return
             grid = Grid(names, choose(names))
         cells = _through_arrow(text, grid, separator) or grid.cells(_rows(text, grid, separator))
@@ -40,7 +40,7 @@ def read_delimited(path: Path, choose: Chooser) -> Iterator[Batch]:
         grid.finish()
 
 
-def _find_header(text: Text, choose: Chooser) -> tuple[list[str], str]:
+def _find_header(text: TextChunks, choose: Chooser) -> tuple[list[str], str]:
     """Return the names and separator of the first line with an id column, skipping any titles."""
     widest: list[str] = []
     lines = re.finditer(rb"([^\r\n]*)(?:\r\n?|\n)", text.data)
@@ -54,7 +54,7 @@ def _find_header(text: Text, choose: Chooser) -> tuple[list[str], str]:
     return widest, ""
 
 
-def _through_arrow(text: Text, grid: Grid, separator: str) -> dict[int, pa.Array] | None:
+def _through_arrow(text: TextChunks, grid: Grid, separator: str) -> dict[int, pa.Array] | None:
     data = np.frombuffer(text.data, np.uint8, text.data.rfind(b"\n") + 1)
     if b'"' in text.data:
         data = data[: _regular_rows(data, separator, grid.width)]
@@ -72,11 +72,11 @@ def _through_arrow(text: Text, grid: Grid, separator: str) -> dict[int, pa.Array
         )
     except pa.ArrowInvalid:
         return None
-    cells = {at: whole(table[str(at)]) for at in grid.places}
+    cells = {at: single_array(table[str(at)]) for at in grid.places}
     ids = cells[grid.id_place]
-    if anywhere(pc.or_(pc.less(ids, "!"), pc.ends_with(ids, grid.names[grid.id_place]))):
+    if any_true(pc.or_(pc.less(ids, "!"), pc.ends_with(ids, grid.names[grid.id_place]))):
         return None  # a blank row, or the header again
-    text.take(len(data), count(data, "\n"))
+    text.take(len(data), count_newlines(data))
     return cells
 
 
@@ -98,7 +98,7 @@ def _regular_rows(data: np.ndarray, separator: str, width: int) -> int:
     return int(breaks[~quoted].max(initial=-1)) + 1
 
 
-def _rows(text: Text, grid: Grid, separator: str) -> list[list[str]]:
+def _rows(text: TextChunks, grid: Grid, separator: str) -> list[list[str]]:
     lines = text.data.splitlines(keepends=True)
     if not text.ended:
         del lines[-1:]

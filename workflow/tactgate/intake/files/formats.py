@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,23 +12,22 @@ import pyarrow.parquet as pq
 
 from tactgate.base import paths
 from tactgate.base.errors import InputError
-from tactgate.intake.files.batch import Batch, Chooser, batch_rows, fold_name
+from tactgate.intake.files.batch import Chooser, ColumnBatch, batch_rows, fold_name
 from tactgate.intake.files.delimited import read_delimited
 from tactgate.intake.files.grid import read_workbook
 from tactgate.intake.files.jsonlines import read_json
-from tactgate.intake.sources import Memory, Source
+from tactgate.intake.sources import MemoryTable, Source
 
 PARQUET_BATCH_BYTES = 1 << 27
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def read_batches(source: Source, choose: Chooser) -> Iterator[Batch]:
+def read_batches(source: Source, choose: Chooser) -> Iterator[ColumnBatch]:
     """Yield at least one batch, or raise an InputError. Its message does not name the file."""
+    read = source.batches if isinstance(source, MemoryTable) else partial(_read_path, source)
     empty = True
     try:
-        for batch in (
-            source.batches(choose) if isinstance(source, Memory) else _partitioned(source, choose)
-        ):
+        for batch in read(choose):
             empty = False
             yield batch
     except FileNotFoundError:
@@ -38,7 +38,7 @@ def read_batches(source: Source, choose: Chooser) -> Iterator[Batch]:
         raise InputError("the file has no rows")
 
 
-def _partitioned(path: Path, choose: Chooser) -> Iterator[Batch]:
+def _read_path(path: Path, choose: Chooser) -> Iterator[ColumnBatch]:
     """Read a file, adding a column for each folder such as `split=dev` unless the file has it."""
     pairs = (part.split("=", 1) for part in path.parts[:-1] if "=" in part)
     partitions = {unquote(name): unquote(value) for name, value in pairs}
@@ -49,21 +49,21 @@ def _partitioned(path: Path, choose: Chooser) -> Iterator[Batch]:
 
     def choose_own(names: Sequence[str]) -> dict[str, str]:
         chosen = choose([*names, *added(names)])
-        return {ours: theirs for ours, theirs in chosen.items() if theirs in names}
+        return {role: header for role, header in chosen.items() if header in names}
 
     for batch in _read_file(path, choose_own):
         if (more := added(batch.names)) and batch.columns:
             names, rows = [*batch.names, *more], len(next(iter(batch.columns.values())))
-            values = {ours: partitions[n] for ours, n in choose(names).items() if n in more}
+            values = {role: partitions[n] for role, n in choose(names).items() if n in more}
             columns = {
-                ours: pa.repeat(pa.scalar(None if value == HIVE_NULL else value, pa.string()), rows)
-                for ours, value in values.items()
+                role: pa.repeat(pa.scalar(None if value == HIVE_NULL else value, pa.string()), rows)
+                for role, value in values.items()
             }
             batch = replace(batch, columns=batch.columns | columns, names=names)
         yield batch
 
 
-def _read_file(path: Path, choose: Chooser) -> Iterator[Batch]:
+def _read_file(path: Path, choose: Chooser) -> Iterator[ColumnBatch]:
     if (form := paths.format_of(path)) is None:
         raise InputError(
             f"unknown file type; the name must end in {', '.join(paths.FORMATS)}, "
@@ -77,22 +77,21 @@ def _read_file(path: Path, choose: Chooser) -> Iterator[Batch]:
     if form == "parquet" and not compression:
         return _read_parquet(path, choose)
     with pa.input_stream(str(path), compression) as stream:
-        return (_read_parquet if form == "parquet" else read_workbook)(
-            io.BytesIO(stream.read()), choose
-        )
+        content = io.BytesIO(stream.read())
+    return (_read_parquet if form == "parquet" else read_workbook)(content, choose)
 
 
-def _read_parquet(source: Path | io.BytesIO, choose: Chooser) -> Iterator[Batch]:
+def _read_parquet(source: Path | io.BytesIO, choose: Chooser) -> Iterator[ColumnBatch]:
     with pq.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20) as file:
         names = file.schema_arrow.names
         chosen = choose(names)
         if not file.metadata.num_rows:  # writers leave such parts in a folder
-            yield Batch(dict.fromkeys(chosen, pa.nulls(0)), names)
+            yield ColumnBatch(dict.fromkeys(chosen, pa.nulls(0)), names)
             return
         wanted = list(dict.fromkeys(chosen.values()))
         rows = _parquet_batch_rows(file.metadata, wanted, batch_rows(chosen))
         for batch in file.iter_batches(rows, columns=wanted, use_threads=False):
-            yield Batch({ours: batch[theirs] for ours, theirs in chosen.items()}, names)
+            yield ColumnBatch({role: batch[header] for role, header in chosen.items()}, names)
 
 
 def _parquet_batch_rows(metadata: pq.FileMetaData, wanted: list[str], most: int) -> int:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tactgate.base.errors import InputError, few
 from tactgate.intake.cells import column_of
-from tactgate.intake.files.batch import Batch, Chooser, fold_name
+from tactgate.intake.files.batch import Chooser, ColumnBatch, fold_name
 
 HEADER_SEARCH_LINES = 50
 
@@ -16,9 +16,9 @@ class Grid:
     def __init__(self, names: list[str], chosen: dict[str, str]) -> None:
         self.names = names
         self.width = max(at for at, name in enumerate(names, 1) if name.strip())
-        self._ours = {ours: names.index(theirs) for ours, theirs in chosen.items()}
-        self.id_place = self._ours["item_id"]
-        self.places = sorted({0, *self._ours.values()})
+        self._positions = {role: names.index(header) for role, header in chosen.items()}
+        self.id_place = self._positions["item_id"]
+        self.places = sorted({0, *self._positions.values()})
         self._last: list[Any] = [None, None]  # the first cells of the last two rows
 
     def holds_data(self, row: list[Any]) -> bool:
@@ -30,10 +30,10 @@ class Grid:
     def cells(self, rows: Sequence[Sequence[Any]]) -> dict[int, pa.Array]:
         return {at: column_of([row[at] for row in rows]) for at in self.places}
 
-    def batch(self, cells: dict[int, pa.Array], encoding: str | None = None) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], encoding: str | None = None) -> ColumnBatch:
         self._last = [*self._last, *cells[0][-2:].to_pylist()][-2:]
-        columns = {ours: cells[at] for ours, at in self._ours.items()}
-        return Batch(columns, self.names, encoding=encoding)
+        columns = {role: cells[at] for role, at in self._positions.items()}
+        return ColumnBatch(columns, self.names, encoding=encoding)
 
     def finish(self) -> None:
         before, last = self._last
@@ -43,7 +43,7 @@ class Grid:
             )
 
 
-def read_workbook(file: Any, choose: Chooser) -> Iterator[Batch]:
+def read_workbook(file: Any, choose: Chooser) -> Iterator[ColumnBatch]:
     """Read the one sheet that has ids, with answers or gold beside them."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -63,7 +63,7 @@ def read_workbook(file: Any, choose: Chooser) -> Iterator[Batch]:
     }
     if not headers:
         first = next((rows[0] for rows in sheets.values() if rows), [])
-        yield Batch({}, list(map(str, first)))
+        yield ColumnBatch({}, list(map(str, first)))
         return
     leads = {"answer", "text", "gold", "correct"}
     useful = [name for name, (_, names) in headers.items() if choose(names).keys() & leads]

@@ -17,14 +17,14 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from tactgate.base.errors import InputError
-from tactgate.base.limits import MAX_RECORD_BYTES
-from tactgate.intake.cells import anywhere, column_of, is_list
-from tactgate.intake.files.batch import Batch, Chooser, whole
-from tactgate.intake.files.text import Text, count
+from tactgate.base.limits import MAX_LOG_ENTRY_BYTES
+from tactgate.intake.cells import any_true, column_of, is_list
+from tactgate.intake.files.batch import Chooser, ColumnBatch, single_array
+from tactgate.intake.files.text import TextChunks, count_newlines
 from tactgate.stats.candidates import is_channel
 
 # A number stays as it was typed, in bytes, which tells it from a text.
-AS_TYPED = json.JSONDecoder(
+VERBATIM_JSON = json.JSONDecoder(
     parse_int=str.encode, parse_float=str.encode, parse_constant=lambda _: None
 )
 _BETWEEN = re.compile(r"[\s,\ufeff]*")  # files joined end to end keep their byte order marks
@@ -36,7 +36,7 @@ _NESTED = r'[^\\]"\s*:[\s\[]*\{|\[\s*\[\s*\['
 
 
 def json_column(cells: list[Any]) -> pa.Array:
-    """Make a column of values that `AS_TYPED` decoded."""
+    """Make a column of values that `VERBATIM_JSON` decoded."""
     if set(map(type, cells)) <= {bytes, type(None)}:
         return pa.array(cells, pa.string())
     try:
@@ -55,10 +55,10 @@ def _with_numbers(value: Any) -> Any:
     return value
 
 
-class _Objects:
+class _JsonParser:
     """This parser consumes the complete objects at the start of a text, using `json`."""
 
-    def __init__(self, text: Text, decoder: json.JSONDecoder) -> None:
+    def __init__(self, text: TextChunks, decoder: json.JSONDecoder) -> None:
         self.text, self.decoder, self.in_array = text, decoder, False
 
     def take(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -71,7 +71,7 @@ class _Objects:
                 self.in_array, at = not self.in_array, at + 1
                 continue
             try:
-                record, at = self.decoder.raw_decode(data, at)
+                row, at = self.decoder.raw_decode(data, at)
             except RecursionError:
                 raise InputError(f"line {line} is nested too deeply") from None
             except json.JSONDecodeError as error:
@@ -81,9 +81,9 @@ class _Objects:
                 break
             except ValueError:
                 raise InputError(f"line {line} has a number with too many digits") from None
-            if not isinstance(record, dict):
+            if not isinstance(row, dict):
                 raise InputError(f"line {line} is not a JSON object")
-            yield line, record
+            yield line, row
         if text.ended and self.in_array:
             raise InputError("the JSON array is not closed; the file may be truncated")
         text.take(len(text.data) - len(data[at:].encode()), data.count("\n", 0, at))
@@ -94,32 +94,32 @@ class _Objects:
         if not self.in_array and (rows := _one_a_line(lines)):
             self.text.take(len(lines), lines.count(b"\n"))
             return rows
-        return [record for _, record in self.take()]
+        return [row for _, row in self.take()]
 
 
 def _one_a_line(lines: bytes) -> list[dict[str, Any]]:
     with suppress(ValueError, RecursionError):
-        rows = AS_TYPED.decode((b"[%b]" % lines.rstrip().replace(b"\n", b"\n,")).decode())
+        rows = VERBATIM_JSON.decode((b"[%b]" % lines.rstrip().replace(b"\n", b"\n,")).decode())
         if set(map(type, rows)) == {dict}:
             return rows
     return []
 
 
-def records(
+def read_objects(
     path: Path, progress: Callable[[float], None] | None = None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each object of a file with its location. `progress` is told the share read so far."""
-    objects = _Objects(Text(path, progress, MAX_RECORD_BYTES), json.JSONDecoder())
+    objects = _JsonParser(TextChunks(path, progress, MAX_LOG_ENTRY_BYTES), json.JSONDecoder())
     number = 0
     for _ in objects.text:
-        for line, record in objects.take():
+        for line, row in objects.take():
             number += 1
-            yield f"entry {number}" if objects.in_array else f"line {line}", record
+            yield f"entry {number}" if objects.in_array else f"line {line}", row
 
 
-def read_json(path: Path, choose: Chooser) -> Iterator[Batch]:
-    objects = _Objects(text := Text(path), AS_TYPED)
-    arrow = _Arrow(text)
+def read_json(path: Path, choose: Chooser) -> Iterator[ColumnBatch]:
+    objects = _JsonParser(text := TextChunks(path), VERBATIM_JSON)
+    arrow = _ArrowParser(text)
     seen: dict[str, None] = {}
     for _ in text:
         if not objects.in_array and (batch := arrow.take(seen, choose)):
@@ -135,10 +135,10 @@ def read_json(path: Path, choose: Chooser) -> Iterator[Batch]:
             if fallback and not all(keyed := [chosen["answer"] in row for row in rows]):
                 chosen, text_only = chosen | {"text": fallback}, pc.invert(pa.array(keyed))
             columns = {
-                ours: json_column([row.get(theirs) for row in rows])
-                for ours, theirs in chosen.items()
+                role: json_column([row.get(header) for row in rows])
+                for role, header in chosen.items()
             }
-            yield Batch(columns, list(seen), text_only, text.code_page)
+            yield ColumnBatch(columns, list(seen), text_only, text.code_page)
 
 
 def _chosen(names: dict[str, None], choose: Chooser) -> tuple[dict[str, str], str | None]:
@@ -148,15 +148,15 @@ def _chosen(names: dict[str, None], choose: Chooser) -> tuple[dict[str, str], st
     return chosen, choose([name for name in names if name != chosen["answer"]]).get("text")
 
 
-class _Arrow:
+class _ArrowParser:
     """This parser consumes the whole lines at the start of a text, unless they need `json`."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextChunks) -> None:
         self.text = text
         self.schema: pa.Schema | None = None  # the last chunk's schema, which speeds up parsing
         self.failed = False  # Arrow gave up once, perhaps at answers that are numbers
 
-    def take(self, seen: dict[str, None], choose: Chooser) -> Batch | None:
+    def take(self, seen: dict[str, None], choose: Chooser) -> ColumnBatch | None:
         size = self.text.data.rfind(b"\n") + 1
         if not size or not re.match(rb"\s*\{", self.text.data):
             return None
@@ -164,20 +164,20 @@ class _Arrow:
         if lead := chosen.get("answer") or chosen.get("gold"):
             lines = _numbers_quoted(lines, lead)
         if batch := self._batch(lines, seen, choose):
-            self.text.take(size, count(np.frombuffer(self.text.data, np.uint8, size), "\n"))
+            self.text.take(size, count_newlines(np.frombuffer(self.text.data, np.uint8, size)))
         else:
             self.schema, self.failed = None, True
         return batch
 
-    def _batch(self, lines: bytes, seen: dict[str, None], choose: Chooser) -> Batch | None:
+    def _batch(self, lines: bytes, seen: dict[str, None], choose: Chooser) -> ColumnBatch | None:
         if (table := self._parse(lines)) is None:
             return None
         chosen, fallback = _chosen(seen | dict.fromkeys(present := table.column_names), choose)
 
         def column(name: str) -> pa.Array:
-            return whole(table[name]) if name in present else pa.nulls(len(table))
+            return single_array(table[name]) if name in present else pa.nulls(len(table))
 
-        columns, text_only = {ours: column(theirs) for ours, theirs in chosen.items()}, None
+        columns, text_only = {role: column(header) for role, header in chosen.items()}, None
         # Arrow cannot tell a null answer from an absent one, so a mixture is left to `json`.
         if fallback and fallback in present and (nulls := columns["answer"].null_count):
             written = _nulls_written(lines, chosen["answer"])
@@ -185,17 +185,17 @@ class _Arrow:
                 columns["text"], text_only = column(fallback), columns["answer"].is_null()
             elif written != nulls or any("struct" in str(kind) for kind in table.schema.types):
                 return None
-        if not columns or not all(map(_as_typed, columns, columns.values())):
+        if not columns or not all(map(_is_verbatim, columns, columns.values())):
             return None
         seen |= dict.fromkeys(present)
-        return Batch(columns, list(seen), text_only, self.text.code_page)
+        return ColumnBatch(columns, list(seen), text_only, self.text.code_page)
 
     def _parse(self, lines: bytes) -> pa.Table | None:
         data = np.frombuffer(lines, np.uint8, lines.rfind(b"\n") + 1)
         if self.schema and (table := _parsed(data, self.schema)) is not None:
             return table
         sample = data
-        if anywhere(pc.match_substring_regex([lines], _NESTED)):
+        if any_true(pc.match_substring_regex([lines], _NESTED)):
             sample = data[: lines.rfind(b"\n", 0, NESTED_SAMPLE_BYTES) + 1]
             if not _one_a_line(sample.tobytes()):  # such as nesting too deep for Arrow
                 return None
@@ -235,7 +235,7 @@ def _parsed(data: np.ndarray, schema: pa.Schema | None) -> pa.Table | None:
         return None
 
 
-def _as_typed(name: str, column: pa.Array) -> bool:
+def _is_verbatim(name: str, column: pa.Array) -> bool:
     """Return False if Arrow made a date of a text, or a float of a number whose digits matter."""
     kind = column.type.value_type if is_list(column) and name != "item_id" else column.type
     if pa.types.is_floating(kind):

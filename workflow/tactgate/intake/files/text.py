@@ -16,7 +16,7 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp950", "gb18030", "cp93
 _CELLS, _IN_CACHE = 32, 1 << 17
 
 
-class Text:
+class TextChunks:
     """A parser takes the whole rows at the start of `data`. The rest stays for the next chunk."""
 
     def __init__(
@@ -75,7 +75,7 @@ def guess_warning(source: object, code_page: str) -> str:
     )
 
 
-def count(data: np.ndarray, character: str) -> int:
+def count_newlines(data: np.ndarray) -> int:
     """Count the newlines in an array of bytes, several times faster than `bytes.count`."""
     blocks = (data[at : at + _IN_CACHE] for at in range(0, len(data), _IN_CACHE))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)

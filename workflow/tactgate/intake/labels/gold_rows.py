@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from tactgate.answers.records.json_search import find_object, written
 from tactgate.base.errors import InputError, few, naming
 from tactgate.intake import cells, wide
-from tactgate.intake.columns import TWO_SETS, find_columns, identified, missing_column
+from tactgate.intake.columns import ID_HINT, find_columns, missing_column, read_with_ids
 from tactgate.intake.files.batch import fold_name
-from tactgate.intake.files.formats import read_batches
 from tactgate.intake.files.text import guess_warning
 from tactgate.intake.labels.ticks import read_ticks
 from tactgate.intake.sources import Source, name_files, sources_of
@@ -41,22 +40,22 @@ class Wanted:
     def __init__(self, known: Array, traced: Array) -> None:
         self.known, self.traced = known, traced
         self.theirs: list[str] = []  # a few of the file's ids, for messages
-        self._strays: list[Array] = [np.zeros(0, np.uint64)]
+        self._untraced: list[Array] = [np.zeros(0, np.uint64)]
         self._examples: list[str] = []
 
     def __call__(self, ids: pa.Array) -> Array:
         prints = fingerprint(ids)
-        stray = locate(self.traced, prints) < 0
+        untraced = locate(self.traced, prints) < 0
         self.theirs += ids[: 6 - len(self.theirs)].to_pylist()
-        self._strays.append(prints[stray])
+        self._untraced.append(prints[untraced])
         self._examples = sorted(
-            {*self._examples, *pc.unique(ids.filter(stray)).sort()[:4].tolist()}
+            {*self._examples, *pc.unique(ids.filter(untraced)).sort()[:4].tolist()}
         )
         return locate(self.known, prints) >= 0
 
     @property
     def without_traces(self) -> int:
-        return int(ragged.run_heads(np.sort(np.concatenate(self._strays))).sum())
+        return int(ragged.run_heads(np.sort(np.concatenate(self._untraced))).sum())
 
     @property
     def warnings(self) -> list[str]:
@@ -92,14 +91,14 @@ def read_gold_rows(
             )
             if sets and ("gold" in rows.column_names) != ("gold" in sets[0].column_names):
                 raise InputError("gold files must all hold answers or all hold verdicts")
-            sets += _counted_afresh(rows)
+            sets += _split_at_restarts(rows)
     if len(sets) > 1 and "gold" in sets[0].column_names:
         with naming(name_files(files)):
-            _refuse_two_sets(sets)
+            _refuse_id_collisions(sets)
     return pa.concat_tables(sets, promote_options="default")
 
 
-def _counted_afresh(rows: pa.Table) -> list[pa.Table]:
+def _split_at_restarts(rows: pa.Table) -> list[pa.Table]:
     """Cut a file where its first ids, which end in a count, come round again."""
     if "gold" not in rows.column_names:
         return [rows]
@@ -113,7 +112,7 @@ def _counted_afresh(rows: pa.Table) -> list[pa.Table]:
     return [rows[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(rows)], strict=True)]
 
 
-def _refuse_two_sets(sets: Sequence[pa.Table]) -> None:
+def _refuse_id_collisions(sets: Sequence[pa.Table]) -> None:
     """Refuse gold in which over 1 in 20 of the ids that two sets share have no answer in common."""
     rows = pa.concat_tables(
         part.append_column("set", [np.full(len(part), at)]) for at, part in enumerate(sets)
@@ -127,7 +126,7 @@ def _refuse_two_sets(sets: Sequence[pa.Table]) -> None:
     if 20 * len(disputed) > len(shared):
         raise InputError(
             f"{len(disputed):,} id(s) come twice with different gold, such as "
-            f"{few(disputed.sort()[:4].to_pylist(), 3)}. {TWO_SETS}. If these are accepted answers "
+            f"{few(disputed.sort()[:4].to_pylist(), 3)}. {ID_HINT}. If these are accepted answers "
             "to one question, put them in one file, sorted by item_id"
         )
 
@@ -148,13 +147,10 @@ def _read(
         if "gold" not in found and {"correct", "sample_index"} <= found.keys():
             return found
         if "gold" not in found and (named := field_columns(names, fields)):
-            return {ours: found[ours] for ours in found.keys() & {"item_id"}} | named
-        return {ours: found[ours] for ours in ("item_id", "gold", "correct") if ours in found}
+            return {role: found[role] for role in found.keys() & {"item_id"}} | named
+        return {role: found[role] for role in ("item_id", "gold", "correct") if role in found}
 
-    rows = 0
-    for batch in read_batches(source, choose):
-        columns = identified(batch, renames, rows)
-        rows += len(batch.columns["item_id"])
+    for batch, columns in read_with_ids(source, choose, renames):
         if len(columns) == 1:
             raise missing_column("gold", batch.names, renames)
         if wanted is not None:

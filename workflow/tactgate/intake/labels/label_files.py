@@ -11,7 +11,7 @@ from tactgate.base.errors import InputError, few, naming
 from tactgate.intake import cells, wide
 from tactgate.intake.columns import find_columns, identified
 from tactgate.intake.files.apostrophes import unguarded
-from tactgate.intake.files.batch import Batch
+from tactgate.intake.files.batch import ColumnBatch
 from tactgate.intake.files.formats import read_batches
 from tactgate.intake.labels.gold_rows import answer_rows, field_columns, field_objects, verdict_rows
 from tactgate.intake.labels.ticks import read_ticks
@@ -35,10 +35,7 @@ _ROLES = (*_IDS, "gold", "correct", "answer", "sample_index", "model")
 
 
 def read_label_rows(
-    source: Source,
-    renames: Mapping[str, str],
-    fields: Sequence[str] = (),
-    whole_lists: bool = False,
+    source: Source, renames: Mapping[str, str], fields: Sequence[str], whole_lists: bool
 ) -> pa.Table:
     """Return a file's gold and verdicts as `LABEL_ROWS`, in its order and without blank rows.
 
@@ -49,12 +46,12 @@ def read_label_rows(
     def choose(names: Sequence[str]) -> dict[str, str]:
         found = find_columns(names, _ROLES, {}) | find_columns(names, _ROLES, renames)
         if "gold" in found:
-            return {ours: found[ours] for ours in found.keys() - {"sample_index", "model"}}
+            return {role: found[role] for role in found.keys() - {"sample_index", "model"}}
         if "correct" in found and found.keys() & {"sample_index", CHECK_ID}:
             return found
         if named := field_columns(names, fields):
-            own = (ours for ours in (*_IDS, "correct") if ours in found)
-            return {ours: found[ours] for ours in own if found[ours] not in named.values()} | named
+            own = (role for role in (*_IDS, "correct") if role in found)
+            return {role: found[role] for role in own if found[role] not in named.values()} | named
         return found
 
     parts, before = [LABEL_ROWS.empty_table()], 0
@@ -65,7 +62,7 @@ def read_label_rows(
     return pa.concat_tables(parts)
 
 
-def _rows(batch: Batch, before: int, fields: Sequence[str], whole_lists: bool) -> pa.Table:
+def _rows(batch: ColumnBatch, before: int, fields: Sequence[str], whole_lists: bool) -> pa.Table:
     keys = [cells.as_label(name, batch.columns[name]) for name in _IDS if name in batch.columns]
     values = {name: column for name, column in batch.columns.items() if name not in _IDS}
     if not keys or not values.keys() - {"answer", "sample_index", "model"}:
