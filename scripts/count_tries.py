@@ -9,6 +9,7 @@ from tactgate.base import layout
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
+from tactgate.policy.objectives import objective_in
 from tactgate.provenance.digests import json_digest
 from tactgate.provenance.tries import TEST_RISK, count_tries
 from tactgate.tables.fingerprints import fingerprint
@@ -16,14 +17,16 @@ from tactgate.tables.fingerprints import fingerprint
 
 def main(job: Job) -> None:
     gate, (items, dev) = job.settings["gate"], artifacts.fit_sample(job)
+    limit = objective_in(gate).risk_limit()
+    assert limit
     tested, fitted = np.sort(fingerprint(items.ids)[dev.calibration(True)]), job.read(layout.VOTE)
     marks = dev.candidates.item_sum(dev.candidates.count * dev.right).tolist()
     asked = {name: value for name, value in gate.items() if name != "candidates"}
     if (stopping := job.settings["stopping"]) is not None:
         asked["stopping"] = stopping
     request = json_digest([asked, fitted["vote"], fitted["features"], marks])
-    tries = count_tries(job.entries(), tested, request, gate["confidence"])
-    event = {"event": TEST_RISK, "request": request, "confidence": gate["confidence"], **tries}
+    tries = count_tries(job.entries(), tested, request, limit.confidence)
+    event = {"event": TEST_RISK, "request": request, "confidence": limit.confidence, **tries}
     job.enter(event, tested.astype("<u8").tobytes())
     job.write(layout.TRIES, tries)
 

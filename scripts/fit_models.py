@@ -15,9 +15,9 @@ from tactgate.pipeline.recorded import run_script
 
 def main(job: Job) -> None:
     settings, shipped = job.settings, from_json(job.read(layout.VOTE), FittedVote)
-    request, dev = GateConfig.of(settings["gate"], settings["split"]), artifacts.fit_sample(job)[1]
+    config, dev = GateConfig.of(settings["gate"], settings["split"]), artifacts.fit_sample(job)[1]
     given = [shipped.vote] if shipped.vote.label_free else []
-    fitted = fit_baselines(dev, shipped, settings["vote"]["method"], request, given)
+    fitted = fit_baselines(dev, shipped, settings["vote"]["method"], config, given)
     job.write(layout.MODELS, as_json(fitted))
 
 

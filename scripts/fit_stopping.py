@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from tactgate.base import layout
 from tactgate.base.structs import as_json, from_json
-from tactgate.fitting.fit import decider_of
-from tactgate.fitting.gates.gate_selection import ChosenGate, GateConfig
+from tactgate.fitting.gates.gate_selection import ChosenGate, GateConfig, staged_policy
 from tactgate.fitting.stopping.rule_selection import StoppingConfig, fit_stopping
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
@@ -23,7 +22,7 @@ def main(job: Job) -> None:
     chosen = from_json(job.read(layout.GATE), ChosenGate)
     found = fit_stopping(
         dev.reordered(draw_order(items, split["seed"])),
-        replace(decider_of(fitted, chosen), features=fitted.features),
+        replace(staged_policy(fitted, chosen), features=fitted.features),
         GateConfig.of(job.settings["gate"], split),
         StoppingConfig.of(job.settings["stopping"]),
         split["seed"],

@@ -12,9 +12,8 @@ from msgspec.structs import asdict, replace
 from tactgate.base import layout
 from tactgate.base.structs import from_json
 from tactgate.fitting.baselines import FittedBaselines
-from tactgate.fitting.fit import decider_of
 from tactgate.fitting.freezing import canonical, describe_dev, needs_verdicts
-from tactgate.fitting.gates.gate_selection import ChosenGate
+from tactgate.fitting.gates.gate_selection import ChosenGate, staged_policy
 from tactgate.fitting.stopping.rule_selection import FittedStopping, with_stopping
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
@@ -35,7 +34,7 @@ def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
         from_json(job.read(layout.VOTE), FittedVote),
         from_json(job.read(layout.GATE), ChosenGate),
     )
-    pooled, decider = job.read(layout.POOLED), decider_of(fitted, chosen)
+    pooled, decider = job.read(layout.POOLED), staged_policy(fitted, chosen)
     dev = describe_dev(
         dev_items["item_id"],
         *map(job.read, (layout.DISCRIMINATION, layout.GATE_ITEMS, layout.FIT_SUMMARY)),

@@ -13,8 +13,8 @@ from tactgate.pipeline.gold_access import open_gold, sides
 from tactgate.pipeline.overrides import RESPLIT, is_overridden
 from tactgate.pipeline.recorded import run_script
 from tactgate.provenance.status import still_held_out
+from tactgate.tables.field_names import field_names
 from tactgate.tables.items import flags
-from tactgate.tables.record_columns import field_names
 
 NAMING_ITEMS = 1_000  # if their answers are objects, these say which columns of gold are fields
 

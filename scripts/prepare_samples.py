@@ -29,7 +29,7 @@ def main(job: Job) -> None:
     roster, starts = job.read(layout.ROSTER), ragged.offsets_of(np.array(intake["shard_items"]))
     in_dev, copy = flags(roster["dev"]), flags(roster["copy"])
     outputs = {split: job.each_shard(layout.SAMPLES, split) for split in SPLITS}
-    if job.later_guards:
+    if job.format >= 3:  # Earlier releases accepted such a log, and the audit replays them.
         limits = stopped_logs.MAX_ITEMS, stopped_logs.MAX_SAMPLES
         drawn, _ = draw(artifacts.shards(job, layout.GATHERED), ~copy, 0, *limits)
         stopped_logs.refuse_stopped(lexicon.match(drawn)[0])

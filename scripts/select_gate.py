@@ -1,6 +1,7 @@
 """Score the candidate gates and the risk-coverage grid on dev, and select one gate.
 
-Reads the fit sample and the vote. Writes the gate, the two tables, and what it saw of each item.
+Reads the fit sample, the answer kind and the vote. Writes the gate, the two tables, and what it
+saw of each item.
 """
 
 from tactgate.base import layout
@@ -15,17 +16,19 @@ from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
-    request = GateConfig.of(job.settings["gate"], job.settings["split"])
-    (items, dev), certify = artifacts.fit_sample(job), request.objective.certifies
+    config = GateConfig.of(job.settings["gate"], job.settings["split"])
+    (items, dev), certify = artifacts.fit_sample(job), config.objective.certifies
     measured = measure_dev(
-        dev, from_json(job.read(layout.VOTE), FittedVote), request.subject, certify
+        dev, from_json(job.read(layout.VOTE), FittedVote), config.subject, certify
     )
-    chosen = select_gate(measured, request, dev.has_gold)
+    chosen = select_gate(measured, config, dev.has_gold)
     if certify:
-        chosen = tried(chosen, request, job.read(layout.TRIES))
-    chosen = with_tables(chosen, measured, request, items, dev.has_gold)
+        chosen = tried(chosen, config, job.read(layout.TRIES))
+    chosen = with_tables(chosen, measured, config, items, dev.has_gold)
     job.write(layout.GATE, as_json(chosen))
-    job.write(layout.GATE_ITEMS, item_table(measured, chosen.gate, items))
+    job.write(
+        layout.GATE_ITEMS, item_table(measured, chosen.gate, items, artifacts.study_reader(job))
+    )
     job.write(layout.GATE_CANDIDATES, chosen.candidates)
     job.write(layout.RISK_COVERAGE, chosen.grid)
 

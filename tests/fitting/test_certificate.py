@@ -5,13 +5,13 @@ from scipy import stats
 from gating import measured
 from studies import Study, make_traces
 from tactgate.base import layout
-from tactgate.fitting import certificate as certifying
-from tactgate.policy.objectives import MaxRisk
+from tactgate.fitting.gates.risk_gate import certify_gate
+from tactgate.policy.objectives import RiskLimit
 
 
 def certify(table, max_risk, confidence, grouped):
     """The threshold, or None, with the certificate and its sentence."""
-    gate, *rest = certifying.certify(measured(table), MaxRisk(max_risk, confidence), grouped)
+    gate, *rest = certify_gate(measured(table), RiskLimit(max_risk, confidence), grouped)
     return None if gate.review_all else gate.review_if[0].below, *rest
 
 

@@ -12,7 +12,7 @@ import pytest
 from tactgate.base import structs
 from tactgate.fitting.votes.label_free import METHODS, fit_label_free
 from tactgate.policy.features import FeatureSpec
-from tactgate.policy.votes import VOTES, tally
+from tactgate.policy.votes import VOTES
 from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Samples
 from tactgate.sweep import simulator
 from tactgate.sweep.simulator import plain, simulate
@@ -273,12 +273,11 @@ def test_each_large_group_gets_its_own_gamma():
     candidates, right = drawn.labelled.candidates, drawn.labelled.right
     assert (
         right[
-            tally(
-                candidates,
+            candidates.best(
                 structs.from_json(vote, VOTES["label_free_group"]).weigh(
                     candidates, FeatureSpec(), group
                 ),
-            ).winner
+            )
         ].mean()
         > 0.85
     )

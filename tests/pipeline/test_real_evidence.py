@@ -13,6 +13,7 @@ from tactgate.intake.shards import map_shards
 from tactgate.intake.stopped_logs import refuse_stopped
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.library.table_io import map_items
+from tactgate.stats.candidates import Candidates
 from tactgate.tables.draw_order import as_drawn
 from tactgate.tables.lexicon import Lexicon
 
@@ -45,10 +46,10 @@ def test_no_real_set_with_uneven_counts_is_taken_for_stopped(shared):
 def test_a_real_set_keeps_every_decision_and_every_item(shared, name, tmp_path):
     traces = pd.read_parquet(shared / name / "trajectories.parquet")
     policy = tactgate.fit(traces, shared / name / "gold.parquet", stopping={}).policy
-    if stopping := (parts := policy.parts).stopping:
+    if (parts := policy.parts).stopping:
         for samples in map_items(lambda items: as_drawn(parts, items), parts, traces, {}):
-            guarded = stopping.decide(parts.on_all_samples, samples)
-            for column, values in stopping.replay(parts, samples).items():
+            guarded = parts.decide(Candidates(samples))
+            for column, values in parts.replay(samples).items():
                 assert pd.Series(guarded[column]).equals(pd.Series(values)), column
 
     # Two batches of other items under the same ids, and then the first again.

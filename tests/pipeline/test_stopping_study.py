@@ -9,6 +9,8 @@ from forgery import at_fault
 from streams import K, streams
 from studies import Study
 from tactgate import InputError, Policy
+from tactgate.fitting.certificate import fixed_sequence_test
+from tactgate.policy.objectives import RiskLimit
 
 DECIDED = ["answer", "decision", "reason_code", "samples_used", "p_correct", "support"]
 
@@ -124,7 +126,10 @@ def test_a_primary_answer_is_shipped_and_its_samples_only_judge_it():
 
 
 def test_a_failed_certificate_reviews_everything_rather_than_try_the_gate(monkeypatch):
-    monkeypatch.setattr("tactgate.fitting.stopping.rule_selection.climb", lambda *_: None)
+    monkeypatch.setattr(
+        "tactgate.fitting.stopping.rule_selection.fixed_sequence_test",
+        lambda sequence, _: fixed_sequence_test(sequence, RiskLimit(1e-6, 0.9)),
+    )
     settings = {"gate": {"max_risk": 0.2}}
     fit = tactgate.fit(*streams(600, 6), stopping={}, **settings)
     assert fit.artifacts["dev/gate.json"]["certificate"]["certified"]

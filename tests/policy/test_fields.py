@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tactgate.answers.reader import Reader
-from tactgate.policy.field_votes import Backing, assemble, closeness
+from tactgate.policy.field_votes import FieldSupport, closeness, vote_by_field
 from tactgate.stats.candidates import NO_PRIMARY, Candidates, Samples
 
 READER = Reader("json", fields={"tags": "unordered", "why": "ignored"})
@@ -31,8 +31,7 @@ def flat_record(rng):
 
 def voted(*records):
     candidates = pool_of(records)
-    option, _, assembled = assemble(candidates, closeness(candidates))
-    wanted = assembled[0].key if assembled[0] else candidates.samples.keys[option[0]]
+    (wanted,) = vote_by_field(candidates, closeness(candidates)).keys()
     text = READER.record.spell(wanted, list(map(json.dumps, records)))
     assert READER.key(text) == wanted
     return json.loads(text)
@@ -85,9 +84,9 @@ def test_each_field_gets_a_commonest_value_and_the_closest_sample_shares_most():
     candidates = pool_of(*items)
     closest, tied = (
         candidates.best(closeness(candidates)),
-        assemble(candidates, closeness(candidates))[1],
+        vote_by_field(candidates, closeness(candidates)).tied,
     )
-    disputed = Backing(candidates, [key(voted(*item)) for item in items]).disputed()
+    disputed = FieldSupport(candidates, [key(voted(*item)) for item in items]).disputed()
     for at, item in enumerate(items):
         record = voted(*item)
         assert record == voted(*rng.sample(item, len(item)))
@@ -112,7 +111,7 @@ def test_no_feature_rises_when_a_sample_leaves_a_shipped_value_or_fails():
         shipped.append(key(record))
     pools = [pool_of(*items) for items in (before, after)]
     was, now = (
-        Backing(candidates, shipped).features(candidates.samples.sizes) for candidates in pools
+        FieldSupport(candidates, shipped).features(candidates.samples.sizes) for candidates in pools
     )
     for name in was:
         assert (now[name] <= was[name]).all(), name

@@ -47,12 +47,12 @@ def test_samples_short_of_devs_count_as_failed():
 def test_a_model_is_absent_only_in_a_way_that_dev_never_saw():
     samples = samples_of("a0 b0", "a- b0", "a0 b-", "b0 b0", "a0 b0 c0", "a0 b0 ?0")
     assert ENSEMBLE.absent(samples).tolist() == [0, 0, 1, 1, 0, 0]
-    assert ENSEMBLE.strange(samples).tolist() == [0, 0, 0, 0, 1, 1]
+    assert ENSEMBLE.unknown(samples).tolist() == [0, 0, 0, 0, 1, 1]
 
 
 def test_a_lone_model_needs_no_name_but_notices_another():
     ensemble, samples = Ensemble((Member("a", 2, 1, 1),)), samples_of("a0 a0", "?0 ?0", "a0 b0")
-    assert ensemble.strange(samples).tolist() == [0, 0, 1]
+    assert ensemble.unknown(samples).tolist() == [0, 0, 1]
     assert not ensemble.absent(samples).any()
     assert not ensemble.features(Candidates(samples))
 

@@ -14,10 +14,9 @@ from tactgate.policy.features import FeatureSpec
 from tactgate.policy.gates import Gate
 from tactgate.policy.guards import Guards
 from tactgate.policy.scores import Monotone
-from tactgate.policy.stages import Stage, Stopping, stop_reasons
+from tactgate.policy.stages import Stage, Stopping
 from tactgate.policy.votes import Majority
 
-DECIDER = StagedPolicy(FeatureSpec(), Majority(), Gate("any"), Guards())
 # Samples, the weight of support, and the two thresholds.
 TABLE = ((2, 3.0, 0.0, 2.0), (3, 4.0, 0.4, 0.85), (5, 5.0, 0.55, 0.85), (8, 6.0, 0.8, 0.8))
 RULE = Stopping(
@@ -25,6 +24,7 @@ RULE = Stopping(
     1,
     tuple(Stage(n, Monotone({"intercept": -2, "support": w}), *ends) for n, w, *ends in TABLE),
 )
+POLICY = StagedPolicy(FeatureSpec(), Majority(), Gate("any"), Guards(), RULE)
 
 
 def by_hand(answers):
@@ -40,7 +40,7 @@ def by_hand(answers):
 
 
 def replayed(items):
-    seen, reasons = RULE.replay(DECIDER, samples_of(items)), stop_reasons(DECIDER)
+    seen, reasons = POLICY.replay(samples_of(items)), POLICY.reasons
     codes = [reasons[number].code for number in seen["reason"]]
     return list(zip(codes, seen["samples_used"], seen["needs_samples"], strict=True))
 
@@ -56,7 +56,14 @@ def test_many_items_and_single_ones_stop_where_a_plain_loop_does():
 
 @pytest.mark.parametrize(
     ("look", "change"),
-    [(1, {"samples": 2}), (0, {"samples": 1}), (3, {"review": 0.5}), (0, {"accept": 0})],
+    [
+        (1, {"samples": 2}),
+        (0, {"samples": 1}),
+        (3, {"review": 0.5}),
+        (0, {"accept": 0}),
+        (0, {"samples": None}),
+        (0, {"score": None}),
+    ],
 )
 def test_a_rule_that_could_accept_nothing_or_never_end_does_not_load(look, change):
     fields = as_json(RULE)

@@ -9,7 +9,7 @@ from tactgate.fitting.features.spec import fit_feature_spec
 from tactgate.fitting.votes.vote_selection import fit_vote
 from tactgate.policy.features import FeatureSpec
 from tactgate.policy.training import Training
-from tactgate.policy.votes import Blend, Learned, Softmax, Tact, tally
+from tactgate.policy.votes import Blend, Learned, Softmax, Tact
 from tactgate.stats.candidates import Candidates, at
 from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.logit import fit_conditional_logit, fit_logistic
@@ -24,8 +24,8 @@ def random_items(seed, items=150):
 
 def winners(vote, answers, confidences):
     candidates = Candidates(samples_of(answers, confidences))
-    outcome = tally(candidates, vote.weigh(candidates, FeatureSpec()))
-    return at(candidates.key, outcome.winner, -1).tolist(), outcome.tied.tolist()
+    outcome = vote.choose(candidates, vote.weigh(candidates, FeatureSpec()))
+    return at(candidates.key, outcome.candidate, -1).tolist(), outcome.tied.tolist()
 
 
 def brute_force(codes, weights):

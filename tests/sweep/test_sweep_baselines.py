@@ -4,7 +4,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from tactgate.policy.votes import tact_weights, tally
+from tactgate.policy.votes import tact_weights
 from tactgate.sweep import baselines
 from tactgate.sweep.simulator import plain, simulate
 
@@ -20,7 +20,7 @@ def rows(items):
 
 
 def shipped(items, weights):
-    return items.candidates.key[tally(items.candidates, weights).winner].tolist()
+    return items.candidates.key[items.candidates.best(weights)].tolist()
 
 
 @pytest.mark.parametrize("power", baselines.SIGNED_POWERS)

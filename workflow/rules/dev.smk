@@ -222,7 +222,7 @@ rule select_gate:
     """Score the candidate gates and the risk-coverage grid, and select by the fixed rule."""
     input:
         sample=study.read(layout.FIT_SAMPLE, layout.FIT_GRADES),
-        vote=study.read(layout.VOTE),
+        parts=study.read(layout.KIND, layout.VOTE),
         tries=study.read(layout.TRIES, when="certify"),
     output:
         **step.outputs,

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tactgate.base import layout
 from tactgate.evaluation.outlook import outlook
-from tactgate.evaluation.promise import BROKEN, HELD, UNTESTED, check_promise
+from tactgate.evaluation.promise import BROKEN, HELD, UNTESTED, check_promise, verdict_on
 from tactgate.evaluation.scoring import columns_of, figures, score_decisions
 from tactgate.intake import census
 from tactgate.pipeline import artifacts
@@ -52,9 +52,7 @@ def score_holdout(job: RecordedJob) -> None:
     promise = check_promise(policy, Tally.of(columns["accept"], columns["correct"]))
     if policy.gate.review_all or promise["observed"] is None:
         promise["verdict"] = UNTESTED
-    elif (promise["observed"] - promise["target"]) * (
-        -1 if policy.objective.certifies else 1
-    ) >= -1e-12:
+    elif verdict_on(policy.objective.promise(None), [promise["observed"]]) == HELD:
         promise["verdict"] = HELD
     elif promise["verdict"] != BROKEN:
         promise["verdict"] = "within_noise"

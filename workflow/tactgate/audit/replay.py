@@ -118,7 +118,7 @@ def _replay_job(check: Check, results: Path, name: str, record: JobRecord) -> No
     own = _replay_of(name, record)
     with tempfile.TemporaryDirectory() as scratch:
         job = _Replay(name, record, results, Path(scratch, "stage"), threads=2)
-        job.later_guards = record["format"] == FORMAT
+        job.format = record["format"]
         try:
             job.run(own[1] if own else program(rule))
         except Exception as error:  # forged files can hold anything at all

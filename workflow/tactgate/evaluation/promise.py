@@ -1,4 +1,4 @@
-"""Whether a holdout bears out what dev promised. A verdict needs the interval on its side."""
+"""Judge whether a holdout bears out what dev promised. A verdict needs the interval on its side."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def verdict_on(promise: Promise, bounds: list[float]) -> str:
 
 
 def items_needed(objective: Objective, promise: Promise, tally: Tally) -> int | None:
-    """The size of a holdout that would tell, if it showed the same rates."""
+    """Return the size of a holdout that would give a verdict, if it showed the same rates."""
     factor = 1.0
     while (factor := factor * 1.1) * tally.items <= MAX_ITEMS_NEEDED:
         if verdict_on(promise, objective.measure(tally.times(factor))[1] or []) != CANNOT_TELL:
@@ -28,7 +28,7 @@ def check_promise(policy: PolicyDocument, tally: Tally) -> dict[str, Any]:
     objective, expected = policy.objective, policy.dev.expected
     promise, needed = objective.promise(expected["accuracy"]), None
     observed, bounds = objective.measure(tally)
-    shown = ("{:.3g} an item" if promise.metric == "cost" else "{:.1%}").format
+    shown = promise.text_format.format
     side = "most" if promise.ceiling else "least"
     aim = f"{promise.metric.replace('_', ' ')} of at {side} {shown(promise.target)}"
     if policy.gate.review_all:

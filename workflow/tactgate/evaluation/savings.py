@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from tactgate.evaluation.scoring import Weighted, columns_of
 from tactgate.policy.document import PolicyDocument
-from tactgate.policy.stages import ALL_SAMPLES
 from tactgate.stats.metrics import Tally, ratio
+from tactgate.tables.decisions import ALL_SAMPLES
 from tactgate.tables.items import flags
 
 

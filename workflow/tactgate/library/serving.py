@@ -15,7 +15,6 @@ from tactgate.answers import extract_answer
 from tactgate.base import values
 from tactgate.base.errors import InputError, few
 from tactgate.policy.document import PolicyDocument, parse_policy, policy_file, read_policy
-from tactgate.policy.field_votes import ASSEMBLED
 from tactgate.policy.gates import PROBABILITY
 from tactgate.policy.signals import SIGNALS
 from tactgate.policy.stages import models_to_draw
@@ -43,7 +42,6 @@ _REPORTED = (
     *SIGNALS,
     "samples_used",
     "needs_samples",
-    f"{ASSEMBLED}answer",
     "disputed",
 )
 
@@ -167,10 +165,11 @@ class Policy:
         decided = parts.decide(Candidates(samples), groups)
         row = {name: decided[name].item() for name in _REPORTED if name in decided}
         reason = parts.reasons[row["reason"]]
-        answer = vocabulary[row["answer"]].shown if row["answer"] >= 0 else None
-        if record := row.get(f"{ASSEMBLED}answer"):
-            given = [vocabulary[at].shown for at in record.spellings]
-            answer = parts.answers.record.spell(record.key, given)
+        at = row["answer"]
+        answer = vocabulary[at].shown if 0 <= at < len(vocabulary) else None
+        if at >= len(vocabulary):
+            key, sources = samples.assembled[at - len(vocabulary)]
+            answer = parts.answers.record.spell(key, [vocabulary[each].shown for each in sources])
         return Decision(
             answer=answer,
             decision="REVIEW" if row["reason"] else "ACCEPT",

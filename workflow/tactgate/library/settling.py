@@ -44,12 +44,12 @@ def _check_model(spec: FeatureSpec, model: str | None) -> None:
 
 def _loop(policy: Policy, texts: bool, named: str | None, item: Mapping[str, Any]) -> Loop:
     decide, parts = policy.decide_texts if texts else policy.decide, policy.parts
-    spec, usual = parts.features, parts.guards.samples if parts.guards else 0
+    spec = parts.features
     _check_model(spec, named := values.label(named, "model"))
     answers: list[Any] = []
     models: list[str | None] = []
     channels: dict[str, list[Any]] = {}
-    needed = parts.stopping.looks[0].samples if parts.stopping else max(usual, 1)
+    needed = parts.sample_counts()[0]
     while True:
         turns = () if named else models_to_draw(spec, len(answers), needed)
         wanted: Counter[str | None] = Counter(turns or [named] * needed)

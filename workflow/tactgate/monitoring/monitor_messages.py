@@ -55,10 +55,7 @@ def promises(result: Json) -> list[tuple[str, str]]:
         if found["limit"] is None:
             rows.append((found["verdict"], f"None is known. Wrong among the accepted: {seen}."))
             continue
-        why = ""
-        if name == "selective_risk" and result["objective"]["name"] != "max_risk":
-            why = " (the most that dev's figures allow"
-            why += ", or that pays)" if result["objective"]["name"] == "costs" else ")"
+        why = f" ({found['limit_source']})" if found["limit_source"] else ""
         rows.append((found["verdict"], f"{_AIMS[name].format(found['limit'])}{why}: {seen}."))
     return rows
 

@@ -7,43 +7,43 @@ right for `broken`. So neither depends on which items reviewers chose to answer.
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tactgate.base.structs import Struct
 from tactgate.evaluation.promise import BROKEN, CANNOT_TELL, HELD
 from tactgate.policy.document import PolicyDocument
-from tactgate.policy.objectives import LeastCost, MaxReview, MaxRisk
-from tactgate.stats.metrics import interval, ratio
+from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
 from tactgate.stats.sequential import find_break, lowest_rate, trials_to_reveal
 
 FALSE_ALARMS = 0.05  # the chance of ever saying `broken` of a promise that every batch keeps
 TAIL = FALSE_ALARMS / 2  # for each end of the interval, and for the alarms together
 STOP_GAP = 10  # this many blank spot checks in a row are where a reviewer stopped
+# These are the metrics that it can test, and whether their promise is a ceiling.
+_TESTABLE = (("selective_risk", True), ("error_capture", False), ("coverage", False))
 
 
 class Limits(Struct, frozen=True):
-    """What is watched. `max_risk` is None where dev could not say, and then nothing can hold."""
+    """The monitor watches these limits. Without a `max_risk`, no promise can be said to hold."""
 
     max_risk: float | None = None
     min_error_capture: float | None = None
     max_review: float | None = None
+    risk_source: str = ""
 
     @staticmethod
     def of(policy: PolicyDocument) -> "Limits":
-        """The objective's own promise. Where that is no risk, the risk is held as well: to the top
-        of dev's 95% interval, and under `costs` to where accepting stops being cheaper."""
-        objective, dev = policy.objective, policy.dev.expected
-        if isinstance(objective, MaxRisk):
-            return Limits(objective.max_risk)
-        bounds = None
-        if (escaped := dev["escaped_errors"]) is not None and dev["selective_risk"] is not None:
-            bounds = interval(round(escaped), round(dev["accepted"] or 0))
-        risk = bounds[1] if bounds else None
-        if isinstance(objective, LeastCost):
-            return Limits(min(risk or 1, objective.costs.review / objective.costs.error))
-        if isinstance(objective, MaxReview):
-            return Limits(risk, max_review=objective.max_review)
-        return Limits(risk, min_error_capture=objective.min_error_capture)
+        """Return those of the objective's promises that labelled traffic can test."""
+        promises = {
+            (p.metric, p.ceiling): p for p in policy.objective.promises(policy.dev.expected)
+        }
+        risk, capture, coverage = map(promises.get, _TESTABLE)
+        return Limits(
+            risk.target if risk else None,
+            capture.target if capture else None,
+            round(1 - coverage.target, 12) if coverage else None,
+            risk.source if risk else "",
+        )
 
     def enough_checks(self) -> int:
         """About how many spot checks reveal, in one batch, a risk at twice the limit."""
@@ -76,6 +76,7 @@ class Finding(Struct, frozen=True):
     limit: float | None
     verdict: str | None
     broken_in: tuple[int, int] | None = None  # the first and the last batch of the break
+    limit_source: str = ""
 
 
 def rows_reached(answered: Array) -> int:
@@ -169,7 +170,7 @@ def assess(counts: Counts, limits: Limits) -> tuple[str, dict[str, Finding]]:
     """The verdict, and the figures behind it. It is `held` only if every promised figure is."""
     bounds = risk_interval(counts)
     findings = {
-        "selective_risk": _risk(counts, limits, bounds),
+        "selective_risk": replace(_risk(counts, limits, bounds), limit_source=limits.risk_source),
         "error_capture": _capture(counts, limits, bounds),
         "review_share": _review_share(counts, limits),
     }

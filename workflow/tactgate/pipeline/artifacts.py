@@ -10,7 +10,7 @@ from tactgate.base import layout
 from tactgate.base.structs import from_json
 from tactgate.fitting.subsample import Shard, as_labelled
 from tactgate.pipeline.job import Job
-from tactgate.policy.document import PolicyDocument, parse_policy, read_policy
+from tactgate.policy.document import PolicyDocument, parse_policy, read_policy, with_guards_of
 from tactgate.stats.labelled import LabelledItems
 from tactgate.tables import fingerprints
 from tactgate.tables.items import Items
@@ -44,4 +44,4 @@ def study_reader(job: Job) -> Reader:
 def frozen_policy(job: Any) -> tuple[PolicyDocument, str]:
     """The policy and its SHA-256, both checked against the record of the freeze."""
     digest = job.read(layout.POLICY_HASH).split()[0].decode()
-    return parse_policy(job.input(layout.POLICY).read_bytes(), job.later_guards), digest
+    return with_guards_of(parse_policy(job.input(layout.POLICY).read_bytes()), job.format), digest

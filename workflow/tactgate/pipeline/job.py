@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from tactgate.base import layout
 from tactgate.base.installation import script
+from tactgate.provenance.job_records import FORMAT
 from tactgate.provenance.ledger import Entry
 
 T = TypeVar("T")
@@ -20,8 +21,8 @@ class Job(ABC):
     """An artifact is an `Items` (.arrow), an Arrow table (.parquet), a list of rows (.csv), plain
     data (.json), or bytes."""
 
-    # False while the audit replays an older format, whose release lacked some of today's guards.
-    later_guards = True
+    # The audit sets an older format here, to leave out the guards that its release lacked.
+    format = FORMAT
 
     def __init__(
         self, name: str, settings: Mapping[str, Any], scratch: Path | None, threads: int

@@ -4,7 +4,6 @@ from tactgate.base.structs import Struct
 from tactgate.policy.ensemble import MODEL
 from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import Columns
-from tactgate.policy.field_votes import assembled_as
 from tactgate.stats.candidates import Candidates
 from tactgate.stats.ragged import Array
 
@@ -28,17 +27,18 @@ class Baselines(Struct, frozen=True):
             label_of(name): self.models[name] for name in sorted(self.models)
         }
 
-    @property
-    def columns(self) -> list[str]:
-        return [f"{name}:{label}" for label in self.by_label for name in _DECIDED]
+    def decide(self, candidates: Candidates, group: Array | None = None) -> Columns:
+        """Return what each one decides, in columns such as `answer:pool`."""
+        columns = Columns()
+        for label, policy in self.by_label.items():
+            seen = decide_for_comparison(policy, candidates, group)
+            columns |= {f"{name}:{label}": seen[name] for name in _DECIDED}
+        return columns
 
-    def decide(self, pool: Candidates, group: Array | None = None) -> Columns:
-        """What each one decides, in `columns` such as `answer:pool`."""
-        decided, assembled = [], Columns()
-        for label, decider in self.by_label.items():
-            seen = decider.decide(pool, group)
-            seen["accept"] = seen["reason"] == 0
-            seen["trust"] = decider.gate.trust(seen, seen["accept"])
-            decided += [seen[name] for name in _DECIDED]
-            assembled |= assembled_as(seen, "answer", f"answer:{label}")
-        return dict(zip(self.columns, decided, strict=True)) | assembled
+
+def decide_for_comparison(
+    policy: StagedPolicy, candidates: Candidates, group: Array | None
+) -> Columns:
+    """Return a policy's decisions, with the `accept` and `trust` by which they are scored."""
+    seen = policy.decide(candidates, group)
+    return seen | {"accept": seen["reason"] == 0, "trust": policy.trust(seen)}

@@ -1,12 +1,12 @@
 """A whole policy as it is stored, and reading one strictly, in any released format."""
 
 import hashlib
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from tactgate.answers.reader import Reader
 from tactgate.base.errors import InputError, few, naming
@@ -14,14 +14,13 @@ from tactgate.base.limits import MAX_POLICY_BYTES
 from tactgate.base.structs import Struct, from_json
 from tactgate.policy.baselines import Baselines
 from tactgate.policy.evaluator import StagedPolicy
-from tactgate.policy.features import Columns
-from tactgate.policy.gates import Reason
+from tactgate.policy.guards import GuardsOfFormat
 from tactgate.policy.objectives import AnyObjective
-from tactgate.policy.stages import Stopping, stop_reasons
 from tactgate.policy.upgrade import upgraded
 from tactgate.policy.votes import AnyVote
 from tactgate.stats.candidates import Candidates, Samples
-from tactgate.stats.ragged import Array
+
+Staged = TypeVar("Staged", bound=StagedPolicy)
 
 FORMAT: Literal[3] = 3
 POLICY_FILE = "policy.json"
@@ -78,29 +77,6 @@ class PolicyDocument(StagedPolicy, frozen=True, kw_only=True):
     objective: AnyObjective
     dev: Development
     rivals: Baselines | None = None  # where dev was a pool of models
-    stopping: Stopping | None = None
-
-    @property
-    def channels(self) -> list[str]:
-        return sorted({*super().channels, *(self.features.scales if self.stopping else ())})
-
-    @cached_property
-    def reasons(self) -> list[Reason]:
-        return stop_reasons(self) if self.stopping else super().reasons
-
-    @cached_property
-    def on_all_samples(self) -> StagedPolicy:
-        return StagedPolicy(self.features, self.vote, self.gate, self.guards)
-
-    def decide(self, candidates: Candidates, group: Array | None = None) -> Columns:
-        """It adds `samples_used` and `needs_samples`. Samples come in the order drawn."""
-        if self.stopping:
-            return self.stopping.decide(self.on_all_samples, candidates.samples, group)
-        seen = super().decide(candidates, group)
-        return seen | {
-            "samples_used": seen["samples"],
-            "needs_samples": np.zeros(candidates.items, int),
-        }
 
     def reading_warnings(self) -> list[str]:
         """Says which of dev's spellings this installation reads otherwise than the policy's did."""
@@ -112,11 +88,8 @@ class PolicyDocument(StagedPolicy, frozen=True, kw_only=True):
         ]
 
 
-def parse_policy(content: bytes, later_guards: bool = True) -> PolicyDocument:
-    """Read a policy of any released format. An unknown key, vote or feature is an error.
-
-    Without `later_guards`, an older policy decides as its own release did, which the audit needs.
-    """
+def parse_policy(content: bytes) -> PolicyDocument:
+    """Read a policy of any released format. An unknown key, vote or feature is an error."""
     try:
         fields = msgspec.json.decode(content)
     except (ValueError, RecursionError) as error:
@@ -128,9 +101,7 @@ def parse_policy(content: bytes, later_guards: bool = True) -> PolicyDocument:
         if type(version) is not int:
             raise InputError("it has no `format` number")
         try:
-            document = from_json(upgraded(fields, later_guards), PolicyDocument)
-            if document.guards is None and later_guards:
-                raise InputError("it has no guards")
+            document = from_json(upgraded(fields), PolicyDocument)
             document.answers.read("0")
             document.answers.read_texts(["0"])
             none = np.zeros(0, dtype=int)
@@ -146,6 +117,18 @@ def parse_policy(content: bytes, later_guards: bool = True) -> PolicyDocument:
         except (TypeError, AttributeError, IndexError) as error:
             raise InputError(f"a part has the wrong form ({error})") from None
     return document
+
+
+def with_guards_of(policy: PolicyDocument, release_format: int) -> PolicyDocument:
+    """Return the policy as the release of that format decided with it, which the audit needs."""
+
+    def limited(each: Staged) -> Staged:
+        return replace(each, guards=GuardsOfFormat(**asdict(each.guards), format=release_format))
+
+    if baselines := policy.rivals:
+        models = {name: limited(each) for name, each in baselines.models.items()}
+        policy = replace(policy, rivals=Baselines(limited(baselines.pool), models))
+    return limited(policy)
 
 
 def policy_file(path: str | Path) -> Path:

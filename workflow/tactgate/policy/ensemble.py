@@ -104,7 +104,7 @@ class Ensemble(Struct, frozen=True):
         lacking |= (self._given(samples, samples.spelling >= 0)[:, :-1] == 0) & needed[:, 1]
         return lacking.any(axis=1) & self.pooled
 
-    def strange(self, samples: Samples) -> Array:
+    def unknown(self, samples: Samples) -> Array:
         """Items with a sample of a model that dev lacked. Dev's only model may go unnamed."""
         names = self.names if self.pooled or self.ignored else [*self.names, UNNAMED]
         others = ragged.owners(samples.sizes)[places(samples, names) == len(names)]

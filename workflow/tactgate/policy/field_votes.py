@@ -6,8 +6,7 @@ All of it works on answer keys, and counts whole numbers, so no order or batch c
 import itertools
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,33 +15,16 @@ import numpy as np
 
 from tactgate.answers.records.record_reader import (
     fields_of,
-    is_accepted,
     is_unordered,
     key_text,
     unordered,
 )
+from tactgate.policy.prediction import Prediction
 from tactgate.stats import ragged
-from tactgate.stats.candidates import Candidates, at
+from tactgate.stats.candidates import NO_ANSWER, AssembledAnswer, Candidates, at
 from tactgate.stats.ragged import Array
 
 NOTHING = "{}"  # the key of a record with no fields
-ASSEMBLED = "assembled:"  # before an answer column's name: what takes the place of its spelling
-
-
-@dataclass(frozen=True, eq=False)
-class Assembled:
-    """A record that no sample gave, and the spellings of those that it was put together from."""
-
-    key: str
-    spellings: Array
-
-    def is_among(self, gold_keys: Collection[str]) -> bool:
-        return is_accepted(self.key, gold_keys)
-
-
-def assembled_as(seen: Mapping[str, Array], column: str, name: str) -> dict[str, Array]:
-    """What is assembled for an answer column, if it is of records, for its copy under `name`."""
-    return {ASSEMBLED + name: seen[ASSEMBLED + column]} if ASSEMBLED + column in seen else {}
 
 
 class _Cells(NamedTuple):
@@ -107,11 +89,11 @@ def closeness(candidates: Candidates) -> Array:
     ) + candidates.count
 
 
-class Backing:
+class FieldSupport:
     """How the samples back the fields of one record an item, which need not be one of theirs."""
 
     def __init__(self, candidates: Candidates, records: Collection[str]) -> None:
-        self._pool, self._cells = candidates, (cells := _cells(candidates, records))
+        self._answered, self._cells = candidates.answered, (cells := _cells(candidates, records))
         shipped, lacking = (
             cells.record >= len(candidates.count),
             candidates.answered[cells.slot_item],
@@ -129,22 +111,30 @@ class Backing:
             candidates.item[beyond], candidates.count[beyond], candidates.items
         )
 
+    @staticmethod
+    def of(prediction: Prediction) -> "FieldSupport":
+        def measure() -> FieldSupport:
+            keys = prediction.keys()
+            return FieldSupport(prediction.candidates, [key or NOTHING for key in keys])
+
+        return prediction.candidates.once("field support", prediction.spelling, measure)
+
     def features(self, k: Array) -> dict[str, Array]:
         """None rises when a sample leaves one of the record's values, or fails.
 
         They are taken over the record's own fields, which no sample changes, and one more: that
         it has no others. A record's `support` is that of its weakest field.
         """
-        candidates, has = self._pool, self._has
-        item = np.concatenate([self._cells.slot_item[has], np.arange(candidates.items)])
-        support = np.concatenate([self._support[has], candidates.answered - self._adding])
+        answered, has = self._answered, self._has
+        item = np.concatenate([self._cells.slot_item[has], np.arange(len(answered))])
+        support = np.concatenate([self._support[has], answered - self._adding])
         rival = np.concatenate([self._rival[has], self._adding])
         order = np.lexsort((support, item))
         item, support, rival = item[order], support[order], rival[order]
-        sizes = np.bincount(item, minlength=candidates.items)
-        weakest, failed = support[ragged.offsets_of(sizes)[:-1]], k - candidates.answered
+        sizes = np.bincount(item, minlength=len(answered))
+        weakest, failed = support[ragged.offsets_of(sizes)[:-1]], k - answered
         lead = -ragged.segment_max(rival - support, sizes, 0) - failed
-        joint = np.bincount(item, np.log((support + 0.5) / (k[item] + 0.5)), candidates.items)
+        joint = np.bincount(item, np.log((support + 0.5) / (k[item] + 0.5)), len(answered))
         return {
             "support": weakest / k,
             "fields:log_odds": np.log((weakest + 0.5) / (k - weakest + 0.5)),
@@ -155,42 +145,44 @@ class Backing:
     def tied(self) -> Array:
         """Items with a field in which another value has as many samples."""
         level = self._cells.slot_item[self._support == self._rival]
-        return np.bincount(level, minlength=self._pool.items) > 0
+        return np.bincount(level, minlength=len(self._answered)) > 0
 
-    def disputed(self) -> list[tuple[str, ...]]:
+    def disputed(self) -> Array:
         """Each item's fields in which some sample has another value, the least backed first."""
         cells = self._cells
-        slots = np.flatnonzero(self._support < self._pool.answered[cells.slot_item])
+        slots = np.flatnonzero(self._support < self._answered[cells.slot_item])
         columns = (cells.slot_item, self._support, cells.slot_path)
         rows = zip(*(column[slots].tolist() for column in columns), strict=True)
-        names: list[list[str]] = [[] for _ in range(self._pool.items)]
+        names: list[list[str]] = [[] for _ in range(len(self._answered))]
         for item, _, path in sorted((i, support, cells.paths[p]) for i, support, p in rows):
             names[item].append(path)
-        return list(map(tuple, names))
+        return np.fromiter(map(tuple, names), object)
 
 
-def assemble(candidates: Candidates, weights: Array) -> tuple[Array, Array, Array]:
-    """Vote by field: each item's option, whether a field was tied, and None or what is `Assembled`.
+def vote_by_field(candidates: Candidates, weights: Array) -> Prediction:
+    """Return the record that has each field's commonest value.
 
-    A tie goes to the value of the option with the most weight, which also stands in for a record
-    that is no option.
+    A tie goes to the value of the candidate with the most weight.
     """
-    keys, option = _Atoms.within(candidates).keys, candidates.best(weights)
-    records = [keys[o] if o >= 0 else NOTHING for o in option.tolist()]
-    assembled, rows = np.full(candidates.items, None), ragged.offsets_of(candidates.answered)
+    keys, winner = _Atoms.within(candidates).keys, candidates.best(weights)
+    spelling, rows = (
+        at(candidates.spelling, winner, NO_ANSWER),
+        ragged.offsets_of(candidates.answered),
+    )
     order = np.lexsort((-weights, candidates.item)).tolist()
     starts, counts = ragged.offsets_of(candidates.distinct).tolist(), candidates.count.tolist()
-    # An option with a majority wins every field.
-    for item in np.flatnonzero(2 * at(candidates.count, option, 1) <= candidates.answered).tolist():
-        options = {keys[o]: o for o in order[starts[item] : starts[item + 1]]}
-        records[item] = key = _voted(tuple((key, counts[o]) for key, o in options.items()))
-        if key in options:
-            option[item] = options[key]
+    # A candidate with a majority wins every field.
+    for item in np.flatnonzero(2 * at(candidates.count, winner, 1) <= candidates.answered).tolist():
+        own = {keys[each]: each for each in order[starts[item] : starts[item + 1]]}
+        key = _voted(tuple((key, counts[each]) for key, each in own.items()))
+        winner[item] = own.get(key, NO_ANSWER)
+        if key in own:
+            spelling[item] = candidates.spelling[own[key]]
         else:
-            assembled[item] = Assembled(
-                key, candidates.sample_spelling[rows[item] : rows[item + 1]]
-            )
-    return option, Backing(candidates, records).tied(), assembled
+            sources = candidates.sample_spelling[rows[item] : rows[item + 1]].copy()
+            spelling[item] = candidates.samples.add_assembled(AssembledAnswer(key, sources))
+    prediction = Prediction(candidates, spelling, winner, np.zeros(len(winner), bool), weights)
+    return prediction._replace(tied=FieldSupport.of(prediction).tied())
 
 
 @lru_cache(maxsize=1 << 14)  # Fitting a stopping rule meets the same few samples many times.

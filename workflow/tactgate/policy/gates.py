@@ -8,8 +8,8 @@ import numpy as np
 from tactgate.base.lazy import lazy
 from tactgate.base.structs import Struct
 from tactgate.policy.features import FeatureSpec
+from tactgate.policy.prediction import Subject
 from tactgate.policy.scores import AnyScore
-from tactgate.policy.signals import Subject
 from tactgate.stats.candidates import MAIN_CHANNEL
 from tactgate.stats.ragged import Array
 

@@ -1,44 +1,53 @@
-"""What dev looked like, so that an item plainly unlike it is not accepted on that evidence.
+"""Guards review an item that is plainly unlike dev, since dev's evidence does not apply to it.
 
-A guard only ever turns ACCEPT into REVIEW.
+A guard only ever turns ACCEPT into REVIEW. `guards_in_force` is the one list of them.
 """
 
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tactgate.base.structs import Struct
-from tactgate.policy.features import Columns, FeatureSpec
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.gates import Reason
-from tactgate.policy.signals import Prediction
+from tactgate.policy.prediction import Prediction
 from tactgate.policy.word_overlap import is_outvoted
-from tactgate.stats.candidates import Candidates, Channel, at
+from tactgate.stats.candidates import at
 from tactgate.stats.ragged import Array
 
-USUAL_SHARE = 0.9  # what this much of dev had is expected of every item
+USUAL_SHARE = 0.9  # What this share of dev's items had is expected of every item.
 TOO_FEW = Reason("too_few_answers", "fewer answered samples than dev had")
-ABSENT = Reason("model_absent", "a model that dev always had gave no answer")
-STRANGE = Reason("model_unknown", "a sample names no model, or one that dev lacked")
-FOREIGN = Reason("words_unfamiliar", "few of its words are dev's; is it in another language?")
-CONTRADICTED = Reason("contradicted", "as many samples differ from it in a negation or a number")
-UNLIKE = "unlike_dev"
+SORTED = Reason("samples_sorted", "the samples look sorted, and together they do not pass")
+
+
+class Guard(NamedTuple):
+    reason: Reason
+    since: int  # the first policy format whose release had this guard
+    # It marks the items to review, given the number of samples that each should have. The guard
+    # on sorted samples has none, because the evaluator applies it once an item has stopped.
+    check: Callable[[Prediction, Array], Array] | None
+    channel: str | None = None  # the confidence channel that it watches, if any
 
 
 class Span(Struct, frozen=True):
-    """The values that a confidence channel took on dev."""
+    """A span is the range of a confidence channel on dev."""
 
     low: float
     high: float
-    expected: bool  # whether nearly all of dev's answers had one
+    expected: bool  # whether nearly all of dev's answers had a value
 
-    def missing(self, channel: Channel, candidates: Candidates) -> Array:
-        """Items where most answers have no value, though dev's had."""
-        if channel.whole or not self.expected:
+    def missing(self, name: str, prediction: Prediction, _: Array) -> Array:
+        """Mark the items where most answers have no value, though dev's had."""
+        candidates = prediction.candidates
+        if not self.expected or (channel := candidates.channel(name)).complete:
             return np.zeros(candidates.items, dtype=bool)
         return 2 * channel.size < candidates.answered
 
-    def outside(self, channel: Channel) -> Array:
-        """Items with most values outside the span, or with any that is a whole span away."""
+    def outside(self, name: str, prediction: Prediction, _: Array) -> Array:
+        """Mark the items with most values outside the span, or with any a whole span away."""
+        channel = prediction.candidates.channel(name)
         beyond = channel.present((channel.value < self.low) | (channel.value > self.high))
         if not np.count_nonzero(beyond):
             return np.zeros(channel.items, dtype=bool)
@@ -48,54 +57,64 @@ class Span(Struct, frozen=True):
 
 
 class Guards(Struct, frozen=True):
-    """The default guards nothing."""
+    """The guards keep these facts about dev's samples."""
 
-    samples: int = 0  # nine dev items in ten had this many; any short of that count as failed
-    answered: int = 0  # likewise; an item with under half as many answers is not accepted
+    samples: int = 0  # Nine dev items in ten had this many. Any short of it count as failed.
+    answered: int = 0  # Nine in ten had this many answers.
     channels: dict[str, Span] = {}
 
-    def inspect(self, candidates: Candidates) -> Columns:
-        """Which items each guard objects to, by its reason's code."""
-        flags = {TOO_FEW.code: candidates.answered < (self.answered + 1) // 2}
-        for name, span in self.channels.items():
-            channel, (missing, outside) = candidates.channel(name), channel_reasons(name)
-            flags[missing.code] = span.missing(channel, candidates)
-            flags[outside.code] = span.outside(channel)
-        return flags
+    def too_few(self, prediction: Prediction, k: Array) -> Array:
+        """Mark the items with under half as many answers as dev had in `k` samples."""
+        usual = self.answered * np.minimum(k, self.samples) // max(self.samples, 1)
+        return 2 * prediction.candidates.answered < usual
+
+    def applies(self, guard: Guard) -> bool:
+        return True
 
 
-def basis_reasons(spec: FeatureSpec) -> list[Reason]:
-    reasons = [FOREIGN] if spec.words else []
-    reasons += [CONTRADICTED] if spec.words and spec.words.stances == "guard" else []
-    reasons += [ABSENT, STRANGE] if spec.models else []
-    if spec.form:
-        reasons.append(
-            Reason(UNLIKE, f"the answer is unlike dev's: it is not {spec.form.description}")
-        )
-    return reasons
+class GuardsOfFormat(Guards, frozen=True):
+    """The audit decides older results again with only the guards that their release had."""
+
+    format: int = 1
+
+    def applies(self, guard: Guard) -> bool:
+        return guard.since <= self.format
 
 
-def inspect_basis(spec: FeatureSpec, prediction: Prediction) -> Columns:
-    """Find the items with another answer, words or models than dev had, by `basis_reasons` code."""
-    candidates, flags = prediction.candidates, {}
-    if spec.form:
-        admits = spec.form.admits
-        flags[UNLIKE] = np.array(
-            [not (key is None or admits(key)) for key in prediction.answer_keys()], bool
-        )
-    if spec.words:
-        flags[FOREIGN.code] = spec.words.foreign(candidates)
-        if spec.words.stances == "guard":
-            flags[CONTRADICTED.code] = at(is_outvoted(candidates), prediction.option, False)
-    if ensemble := spec.models:
-        flags[ABSENT.code] = ensemble.absent(candidates.samples)
-        flags[STRANGE.code] = ensemble.strange(candidates.samples)
-    return flags
+def guards_in_force(guards: Guards, spec: FeatureSpec, channels: Iterable[str]) -> list[Guard]:
+    """Return the guards of a policy that rests on these confidence channels."""
+    return list(filter(guards.applies, _all_guards(guards, spec, channels)))
 
 
-@cache
-def channel_reasons(name: str) -> tuple[Reason, Reason]:
-    return (
-        Reason(f"{name}_missing", f"{name} is missing, where dev had it"),
-        Reason(f"{name}_out_of_range", f"{name} is outside dev's range; is it on another scale?"),
-    )
+def _all_guards(guards: Guards, spec: FeatureSpec, channels: Iterable[str]) -> Iterator[Guard]:
+    yield Guard(TOO_FEW, 2, guards.too_few)
+    for name in channels:
+        if span := guards.channels.get(name):
+            reason = Reason(f"{name}_missing", f"{name} is missing, where dev had it")
+            yield Guard(reason, 2, partial(span.missing, name), name)
+            text = f"{name} is outside dev's range; is it on another scale?"
+            yield Guard(Reason(f"{name}_out_of_range", text), 2, partial(span.outside, name), name)
+    if words := spec.words:
+        text = "few of its words are dev's; is it in another language?"
+        yield Guard(Reason("words_unfamiliar", text), 2, lambda p, _: words.foreign(p.candidates))
+        if not words.by_stance:
+            text = "as many samples differ from it in a negation or a number"
+            yield Guard(Reason("contradicted", text), 3, _contradicted)
+    if models := spec.models:
+        reason = Reason("model_absent", "a model that dev always had gave no answer")
+        yield Guard(reason, 2, lambda p, _: models.absent(p.candidates.samples))
+        reason = Reason("model_unknown", "a sample names no model, or one that dev lacked")
+        yield Guard(reason, 2, lambda p, _: models.unknown(p.candidates.samples))
+    if form := spec.form:
+        reason = Reason("unlike_dev", f"the answer is unlike dev's: it is not {form.description}")
+        yield Guard(reason, 3, partial(_of_another_form, form.admits))
+    yield Guard(SORTED, 3, None)
+
+
+def _contradicted(prediction: Prediction, _: Array) -> Array:
+    return at(is_outvoted(prediction.candidates), prediction.candidate, False)
+
+
+def _of_another_form(admits: Callable[[str], bool], prediction: Prediction, _: Array) -> Array:
+    keys = prediction.keys()
+    return np.array([not (key is None or admits(key)) for key in keys], bool)

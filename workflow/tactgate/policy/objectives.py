@@ -1,5 +1,8 @@
-"""What a gate must achieve. Each objective is one frozen class: its setting, how it picks a gate
-on dev, and what it promises of a holdout."""
+"""An objective says what a gate must achieve.
+
+Each one is whole in its class: its settings, how it selects a gate on dev, and what it promises to
+the holdout and to the monitor.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from tactgate.base.structs import Struct, from_json
-from tactgate.stats.metrics import Tally
+from tactgate.stats.metrics import Tally, interval
 from tactgate.stats.ragged import Array
 
 Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1, such as 0.8")]
@@ -19,18 +22,44 @@ OpenShare = Annotated[
 Price = Annotated[float, Meta(gt=0, le=1e12, description="a number above 0")]
 
 
+Figures = Mapping[str, Any]  # a policy's figures on dev, by the names of `Tally.figures`
+
+
 class Promise(NamedTuple):
+    """A promise bounds a metric from above if `ceiling` is set, and otherwise from below."""
+
     metric: str
     target: float
-    ceiling: bool  # whether the metric must stay at most at the target, or at least
+    ceiling: bool
+    source: str = ""  # where the target comes from, unless the user set it
+    text_format: str = "{:.1%}"
+
+
+class RiskLimit(NamedTuple):
+    """A certificate must show a risk of at most `max_risk`, with this confidence."""
+
+    max_risk: float
+    confidence: float
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.confidence
 
 
 class ExpectedRates(NamedTuple):
-    """What some policies are expected to do, in shares of all items."""
+    """Each array has a share of all items for each of some policies."""
 
     coverage: Array
-    escaped: Array
-    errors: Array  # of the shipped answers, accepted or not
+    escaped: Array  # wrong answers that are accepted
+    errors: Array  # wrong answers, whether they are accepted or not
+
+
+def highest_dev_risk(dev: Figures) -> float | None:
+    """Return the top of the 95% interval of dev's selective risk, if dev has one."""
+    if dev["escaped_errors"] is None or dev["selective_risk"] is None:
+        return None
+    bounds = interval(round(dev["escaped_errors"]), round(dev["accepted"] or 0))
+    return bounds[1] if bounds else None
 
 
 def floor_threshold(value: float) -> float:
@@ -38,46 +67,69 @@ def floor_threshold(value: float) -> float:
 
 
 class Objective(Struct, frozen=True, tag_field="name"):
-    """To add one, subclass this and join `AnyObjective`. Its fields are its settings under `gate`,
-    and its `tag` is the one of them that selects it."""
+    """An objective's fields are its settings under `gate`. Its `tag` is the one that selects it.
 
-    certifies: ClassVar[bool] = False  # whether a test on untouched items picks the gate instead
+    docs/architecture.md shows how to add one.
+    """
+
+    # Whether it limits reviews. A dev without a learned score then spends that budget on the items
+    # with the least agreement.
+    is_budget: ClassVar[bool] = False
 
     def threshold(self, score: Array, correct: Array) -> float:
-        """The least `p_correct` to accept, from dev's cross-fitted ones."""
+        """Return the least `p_correct` to accept, given dev's cross-fitted scores."""
         raise NotImplementedError
 
     def merit(self, tally: Tally) -> tuple[float, ...] | None:
-        """Of a gate with these dev counts; higher is better. None if it does not qualify."""
+        """Rank a gate by its counts on dev, higher being better. None disqualifies the gate."""
         raise NotImplementedError
 
     def explain(self, tallies: Sequence[Tally], qualified: bool) -> str:
-        """Why the best of the candidates was picked or, if none `qualified`, why none was."""
+        """Say why the best gate was selected or, if none `qualified`, why none was."""
         raise NotImplementedError
 
     def promise(self, dev_accuracy: float | None) -> Promise:
+        """Return the objective's own promise, which the holdout tests."""
         raise NotImplementedError
 
-    def bar(self) -> float | None:
-        """The least chance of being right that is worth accepting, if the settings alone say."""
-        return None
-
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
-        """Which policies that use `fewer` samples keep the promise as surely as the `full` one."""
-        raise NotImplementedError
-
-    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
-        """What `stopping.keep` is a share of. `unaided` is the error rate of the fewest samples."""
-        return fewer.coverage
+    def promises(self, dev: Figures) -> list[Promise]:
+        """Return its own promise and those that dev implies. The monitor tests all that it can."""
+        own, risk = self.promise(dev.get("accuracy")), highest_dev_risk(dev)
+        if own.metric == "selective_risk" or risk is None:
+            return [own]
+        return [own, Promise("selective_risk", risk, True, "the most that dev's figures allow")]
 
     def measure(self, tally: Tally) -> tuple[float | None, list[float] | None]:
-        """The promised metric, and its 95% interval."""
+        """Return the promised metric and its 95% interval."""
         metric = self.promise(None).metric
         return tally.figures()[metric], tally.intervals()[metric]
 
+    def risk_limit(self) -> RiskLimit | None:
+        """Return the limit to certify, if a test selects the gate in place of `merit`."""
+        return None
+
+    @property
+    def certifies(self) -> bool:
+        return self.risk_limit() is not None
+
+    def break_even(self) -> float | None:
+        """Return the least chance of being right that is worth accepting, if settings fix it."""
+        return None
+
+    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
+        """Mark the policies with `fewer` samples that keep the promise as well as `full` does."""
+        return fewer.escaped <= full.escaped
+
+    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
+        """Return the gain of which `stopping.keep` is a share.
+
+        `unaided` is the error rate with the fewest samples and no gate.
+        """
+        return fewer.coverage
+
 
 class MinErrorCapture(Objective, frozen=True, tag="min_error_capture"):
-    """Sends this share of errors to review: on average over dev sets, not in every holdout."""
+    """The gate reviews this share of errors, on average over dev sets and not in every holdout."""
 
     min_error_capture: Share = 0.8
 
@@ -112,8 +164,9 @@ class MinErrorCapture(Objective, frozen=True, tag="min_error_capture"):
 
 
 class MaxReview(Objective, frozen=True, tag="max_review"):
-    """Reviews at most this share of items, on average. Harder traffic breaks the budget."""
+    """The gate reviews at most this share of items on average. Harder traffic breaks that."""
 
+    is_budget: ClassVar[bool] = True
     max_review: Share
 
     def threshold(self, score: Array, correct: Array) -> float:
@@ -155,12 +208,16 @@ class MaxReview(Objective, frozen=True, tag="max_review"):
 
 
 class MaxRisk(Objective, frozen=True, tag="max_risk"):
-    """At most this share of accepted answers is wrong, with this confidence. It fails for items
-    that are not drawn like dev's, independently, and each further try spends the confidence."""
+    """At most this share of accepted answers is wrong, with this confidence.
 
-    certifies: ClassVar[bool] = True
+    That holds only for items drawn like dev's, independently. Each further try spends confidence.
+    """
+
     max_risk: OpenShare
     confidence: OpenShare = 0.9
+
+    def risk_limit(self) -> RiskLimit:
+        return RiskLimit(self.max_risk, self.confidence)
 
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("selective_risk", self.max_risk, ceiling=True)
@@ -175,17 +232,20 @@ class Prices(Struct, frozen=True):
 
 
 class LeastCost(Objective, frozen=True, tag="costs"):
-    """The least expected cost, if reviewers are always right. It promises to cost no more than
-    the cheaper of reviewing everything and, at dev's error rate, nothing."""
+    """The gate has the least expected cost, if reviewers are always right.
+
+    It promises to cost no more than reviewing everything, or than reviewing nothing at dev's error
+    rate.
+    """
 
     costs: Prices
 
     def cost(self, coverage: float, risk: float) -> float:
-        """Of an average item."""
+        """Return the cost of an average item."""
         return self.costs.review * (1 - coverage) + self.costs.error * coverage * risk
 
     def threshold(self, score: Array, correct: Array) -> float:
-        return self.bar()
+        return self.break_even()
 
     def merit(self, tally: Tally) -> tuple[float, ...] | None:
         if tally.selective_risk is None:
@@ -201,9 +261,14 @@ class LeastCost(Objective, frozen=True, tag="costs"):
 
     def promise(self, dev_accuracy: float | None) -> Promise:
         ungated = self.cost(1, 1 - (dev_accuracy or 0))
-        return Promise("cost", min(self.costs.review, ungated), ceiling=True)
+        return Promise("cost", min(self.costs.review, ungated), True, text_format="{:.3g} an item")
 
-    def bar(self) -> float:
+    def promises(self, dev: Figures) -> list[Promise]:
+        risk = min(highest_dev_risk(dev) or 1, self.costs.review / self.costs.error)
+        source = "the most that dev's figures allow, or that pays"
+        return [self.promise(dev.get("accuracy")), Promise("selective_risk", risk, True, source)]
+
+    def break_even(self) -> float:
         return max(0.0, round(1 - self.costs.review / self.costs.error, 6))
 
     def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
@@ -230,7 +295,7 @@ OBJECTIVES: dict[str, type[AnyObjective]] = {
 
 
 def objective_in(settings: Mapping[str, Any]) -> AnyObjective:
-    """The objective that a checked `gate` section sets."""
+    """Return the objective that a checked `gate` section sets."""
     kind = next(kind for name, kind in OBJECTIVES.items() if name in settings)
     return from_json(
         {name: settings[name] for name in kind.__struct_fields__ if name in settings}, kind

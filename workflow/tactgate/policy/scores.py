@@ -4,7 +4,6 @@ from collections.abc import Container
 
 import numpy as np
 
-from tactgate.base.lazy import lazy
 from tactgate.base.structs import Struct
 from tactgate.policy.features import (
     LABEL,
@@ -16,7 +15,9 @@ from tactgate.policy.features import (
     label_features,
     linear,
 )
-from tactgate.policy.signals import Prediction, measure_signals
+from tactgate.policy.field_votes import FieldSupport
+from tactgate.policy.prediction import Prediction
+from tactgate.policy.signals import measure_signals
 from tactgate.stats import ragged
 from tactgate.stats.candidates import Candidates, at
 from tactgate.stats.ragged import Array
@@ -35,20 +36,23 @@ def vote_odds(candidates: Candidates, weights: Array, option: Array) -> Array:
     return np.log(share / (1 - share))
 
 
+def odds_features(prediction: Prediction, k: Array, failures_are_rare: bool) -> Columns:
+    """Return the odds against the other answers, which say the most when samples are few.
+
+    If too few of dev's samples failed to show what a failure means, it counts for the rival.
+    """
+    candidates, shipped = prediction.candidates, prediction.candidate
+    backing = at(candidates.count, shipped, 0) + 0.5
+    others = candidates.count * (np.arange(len(candidates.count)) != shipped[candidates.item])
+    doubt = (k - candidates.answered) * failures_are_rare + 0.5
+    return {
+        "odds_on_rival": np.log(backing / (candidates.item_max(others) + doubt)),
+        "odds_on_others": np.log(backing / (candidates.item_sum(others) + doubt)),
+    }
+
+
 class Score(Struct, frozen=True, tag_field="model"):
     weights: Weights
-
-    @staticmethod
-    def features(
-        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
-    ) -> Columns:
-        """Of items with `k` samples each. Any that the pool lacks count as failed. Features that
-        are `idle` may be left out."""
-        raise NotImplementedError
-
-    @lazy
-    def idle(self) -> set[str]:
-        return {name for name, weight in self.weights.items() if not weight}
 
     def probability(self, features: Columns) -> Array:
         return probability(self.weights, features)
@@ -72,9 +76,17 @@ class Monotone(Score, frozen=True, tag="monotone"):
 
     @staticmethod
     def features(
-        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
+        prediction: Prediction, spec: FeatureSpec, k: Array, used: Container[str] | None = None
     ) -> Columns:
-        candidates, shipped, k = prediction.candidates, prediction.option, np.maximum(k, 1)
+        """Return the features of items that should have `k` samples. Missing ones count as failed.
+
+        If `used` is given, other features may be left out.
+        """
+
+        def wanted(name: str) -> bool:
+            return used is None or name in used
+
+        candidates, shipped, k = prediction.candidates, prediction.candidate, np.maximum(k, 1)
         backs = np.arange(len(candidates.count)) == shipped[candidates.item]
         size, backing = k.astype(float), candidates.item_sum(candidates.count * backs)
         failed, padded = size - candidates.answered, backing + 0.5
@@ -90,19 +102,19 @@ class Monotone(Score, frozen=True, tag="monotone"):
             "focus": lambda: -(candidates.item_count(~backs) + failed) / size,
         }
         features = {INTERCEPT: np.ones(candidates.items)}
-        features |= {name: compute() for name, compute in counts.items() if name not in idle}
+        features |= {name: compute() for name, compute in counts.items() if wanted(name)}
         own = label_features(candidates, spec.labels) | backing_features(candidates, spec, k)
         for name, values in own.items():
             features[name] = at(values, shipped, 0.0)
         for name, scale in spec.scales.items():
             channel, read = candidates.channel(name), scale.read(candidates, name)
             for row, side in enumerate((f"{name}:high", f"{name}:low"), 1):
-                if side not in idle:
-                    features[side] = channel.item_sum(read[row] * backs[channel.option]) / size
-                if f"{side}_item" not in idle:
+                if wanted(side):
+                    features[side] = channel.item_sum(read[row] * backs[channel.candidate]) / size
+                if wanted(f"{side}_item"):
                     features[f"{side}_item"] = channel.item_sum(read[row]) / size
         if spec.records:
-            features |= prediction.backing().features(k)
+            features |= FieldSupport.of(prediction).features(k)
         return features
 
 
@@ -110,13 +122,11 @@ class Unconstrained(Score, frozen=True, tag="unconstrained"):
     """The score of format 1 policies. It can rise as samples fail, so guards check it again."""
 
     @staticmethod
-    def features(
-        prediction: Prediction, spec: FeatureSpec, k: Array, idle: Container[str] = ()
-    ) -> Columns:
+    def _features(prediction: Prediction, spec: FeatureSpec, k: Array) -> Columns:
         candidates, shipped, weights = (
             prediction.candidates,
-            prediction.option,
-            prediction.outcome.weights,
+            prediction.candidate,
+            prediction.weights,
         )
         signals = measure_signals(prediction, k)
         features = {name: signals[name] for name in ("support", "agreement", "margin", "entropy")}
@@ -132,8 +142,13 @@ class Unconstrained(Score, frozen=True, tag="unconstrained"):
                 features[name.removesuffix("sum") + "item"] = candidates.item_sum(values) * given
         return features
 
-    def cautious(self, features: Columns) -> Array:
+    def of(self, prediction: Prediction, spec: FeatureSpec) -> Array:
+        sizes = prediction.candidates.samples.sizes
+        return self.probability(self._features(prediction, spec, sizes))
+
+    def cautious(self, prediction: Prediction, spec: FeatureSpec, k: Array) -> Array:
         """The probability if each failed sample had given an answer of its own instead."""
+        features = self._features(prediction, spec, k)
         belief = features["answered"] / (1 + np.exp(-features["posterior"]))
         belief = belief.clip(0.01, 0.99)
         dissenting = {"answered": features[INTERCEPT], "posterior": np.log(belief / (1 - belief))}

@@ -16,29 +16,25 @@ _WITNESSED = 100  # a witness with fewer spellings than this has all of dev's
 _MAX_FIELDS = 300  # a reader with fewer fields than this has all of dev's
 
 
-def upgraded(policy: Json, later_guards: bool) -> Json:
-    """Return a policy in today's format. `later_guards` adds those that its own format lacked."""
+def upgraded(policy: Json) -> Json:
+    """Return a policy in today's format, with the guards that its own format lacked."""
     if policy["format"] == 1:
-        policy = from_format_1(policy) | ({} if later_guards else {"guards": None})
-    return from_format_2(policy, later_guards) if policy["format"] == 2 else policy
+        policy = from_format_1(policy)
+    return from_format_2(policy) if policy["format"] == 2 else policy
 
 
-def from_format_2(old: Json, later_guards: bool) -> Json:
+def from_format_2(old: Json) -> Json:
     answers = old["answers"]
-    form = _witnessed_form(answers, old["dev"]["fit"]["items"]) if later_guards else None
+    form = _witnessed_form(answers, old["dev"]["fit"]["items"])
 
-    def guarded(decider: Json) -> Json:
-        features = decider["features"] | {"form": as_json(form)}
+    def guarded(policy: Json) -> Json:
+        features = policy["features"] | {"form": as_json(form)}
         if features.get("words"):
-            features["words"] = features["words"] | {
-                "stances": "guard" if later_guards else "ignored"
-            }
-        return decider | {"features": features}
+            features["words"] = features["words"] | {"by_stance": False}
+        return policy | {"features": features}
 
     units = usual_units(answers.get("fields", {}), answers.get("witness", {}))
     new = guarded(old) | {"format": 3, "answers": answers | {"units": units}}
-    if old.get("stopping"):
-        new["stopping"] = old["stopping"] | {"checks_order": later_guards}
     if rivals := old.get("rivals"):
         models = {name: guarded(each) for name, each in rivals["models"].items()}
         new["rivals"] = rivals | {"pool": guarded(rivals["pool"]), "models": models}

@@ -1,6 +1,6 @@
 """The votes. Each is one frozen class that knows how to fit itself and how to weigh answers."""
 
-from typing import Annotated, ClassVar, NamedTuple, Self, get_args
+from typing import Annotated, ClassVar, Self, get_args
 
 import numpy as np
 from msgspec import Meta
@@ -14,11 +14,12 @@ from tactgate.policy.features import (
     candidate_features,
     linear,
 )
-from tactgate.policy.field_votes import assemble, closeness
+from tactgate.policy.field_votes import closeness, vote_by_field
+from tactgate.policy.prediction import Prediction
 from tactgate.policy.training import Training
 from tactgate.policy.word_overlap import LOG_OVERLAP, OVERLAP
 from tactgate.stats import ragged
-from tactgate.stats.candidates import MAIN_CHANNEL, Candidates
+from tactgate.stats.candidates import MAIN_CHANNEL, NO_ANSWER, Candidates, at
 from tactgate.stats.labelled import large_groups, rounded
 from tactgate.stats.logit import fit_conditional_logit
 from tactgate.stats.ragged import Array
@@ -52,16 +53,18 @@ class Vote(Struct, frozen=True, tag_field="method"):
         """Each option's weight. `group` has each item's name, for a vote that is `by_group`."""
         raise NotImplementedError
 
-    def hold(
+    def choose(self, candidates: Candidates, weights: Array) -> Prediction:
+        """Return each item's answer under the given weights. A tie goes to the smallest answer."""
+        winner = candidates.first(leaders := candidates.leaders(weights))
+        spelling, tied = at(candidates.spelling, winner, NO_ANSWER), candidates.item_count(leaders)
+        return Prediction(candidates, spelling, winner, tied > 1, weights)
+
+    def predict(
         self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None
-    ) -> "Outcome":
-        """Each item's winner. Where no item has two answers, there is nothing to weigh."""
-        weights = (
-            self.weigh(candidates, spec, group)
-            if candidates.contested
-            else candidates.count.astype(float)
-        )
-        return tally(candidates, weights, self.assembles)
+    ) -> Prediction:
+        if not candidates.contested:  # No item has two answers, so there is nothing to weigh.
+            return self.choose(candidates, candidates.count.astype(float))
+        return self.choose(candidates, self.weigh(candidates, spec, group))
 
     def channels(self, spec: FeatureSpec) -> set[str]:
         """The confidence channels that can change the winner."""
@@ -220,6 +223,9 @@ class ByField(Closest, frozen=True, tag="fields"):
 
     assembles: ClassVar[bool] = True
 
+    def choose(self, candidates: Candidates, weights: Array) -> Prediction:
+        return vote_by_field(candidates, weights)
+
 
 AnyVote = (
     Majority
@@ -271,19 +277,3 @@ def tact_weights(candidates: Candidates, gamma: float | Array) -> Array:
         return candidates.count.astype(float)
     per_sample = gamma[candidates.sample_item] if isinstance(gamma, np.ndarray) else gamma
     return _summed_weights(candidates, per_sample * candidates.channel().phi)
-
-
-class Outcome(NamedTuple):
-    winner: Array  # each item's option, or NO_ANSWER
-    tied: Array
-    weights: Array  # of each option
-    # Each record that equals no sample, else None. `winner` is then the closest one.
-    assembled: Array | None = None
-
-
-def tally(candidates: Candidates, weights: Array, assembles: bool = False) -> Outcome:
-    if assembles:
-        winner, tied, assembled = assemble(candidates, weights)
-        return Outcome(winner, tied, weights, assembled)
-    leaders = candidates.leaders(weights)
-    return Outcome(candidates.first(leaders), candidates.item_count(leaders) > 1, weights)

@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Container
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -117,9 +117,9 @@ class WordWeights(Struct, frozen=True):
     rare: Weight  # of every other word
     sentences: bool  # whether most of dev's samples were so long that being equal says little
     familiar: float  # the `familiarity` that nearly all of dev's items reached
-    # What it does that sentences differ in a negation or a number. With `apart`, they share no
-    # words. Format 2 weights were fitted without that, so a `guard` reviews such items instead.
-    stances: Literal["apart", "guard", "ignored"] = "apart"
+    # Whether sentences that differ in a negation or a number share no words. The weights of format
+    # 2 were fitted without that, so a guard reviews such items instead.
+    by_stance: bool = True
 
     def foreign(self, candidates: Candidates) -> Array:
         """Items with far fewer of dev's common words. Their filler would pass for agreement."""
@@ -139,11 +139,7 @@ class WordWeights(Struct, frozen=True):
 
     def _measure(self, candidates: Candidates, k: Array) -> dict[str, Array]:
         every = np.arange(len(candidates.count))
-        camps = (
-            camps_of(candidates, k)
-            if self.stances == "apart"
-            else Camps(every, candidates.item, every)
-        )
+        camps = camps_of(candidates, k) if self.by_stance else Camps(every, candidates.item, every)
         return {
             name: values[camps.own] for name, values in self._shared(candidates, k, camps).items()
         }

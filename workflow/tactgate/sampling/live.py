@@ -25,8 +25,7 @@ def for_policy(order: RunConfig, policy: Policy) -> RunConfig:
         raise InputError("this policy judges your system's own answer, so use `tactgate apply`")
     if lacking := set(policy.channels) - {*_for_deciding(FAILED)[1], parts.answers.stated_channel}:
         raise InputError(f"this policy uses {few(sorted(lacking))}, which sampling cannot give")
-    usual = max(parts.guards.samples if parts.guards else 0, 1)
-    most = parts.stopping.looks[-1].samples if parts.stopping else usual
+    usual, most = parts.on_all_samples.sample_counts()[1], parts.sample_counts()[1]
     shares = Counter(models_to_draw(parts.features, 0, most))
     ensemble = parts.features.models
     routed = ensemble.names if ensemble and ensemble.routed else []

@@ -7,10 +7,10 @@ a result, not even in the last bit.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -36,6 +36,13 @@ def is_measured(confidence: Array) -> Array:
     return (np.abs(confidence) < _HUGE) & (confidence != _NO_LOGPROB)
 
 
+class AssembledAnswer(NamedTuple):
+    """A vote by field can assemble a record that no sample gave."""
+
+    key: str
+    sources: Array  # the spellings of the samples that it was put together from
+
+
 @dataclass(slots=True)
 class Samples:
     """Items' samples end to end. Spellings are numbered in order of (answer key, spelling)."""
@@ -49,6 +56,16 @@ class Samples:
     model: Array | None = None  # of each sample, its place in `models`, or -1
     models: tuple[str, ...] = ()  # sorted
     tokens: Array | None = None  # of each sample; NaN where missing
+    # Votes add these, and they are numbered after the other spellings. Selections share the list.
+    assembled: list[AssembledAnswer] = field(default_factory=list)
+
+    def add_assembled(self, answer: AssembledAnswer) -> int:
+        """Give an assembled answer a spelling number, and return it."""
+        self.assembled.append(answer)
+        return len(self.keys) + len(self.assembled) - 1
+
+    def is_assembled(self, spelling: Array) -> Array:
+        return spelling >= len(self.keys)
 
     def select(self, items: Array | slice, rows: Array | slice) -> "Samples":
         return replace(
@@ -74,11 +91,15 @@ class Samples:
     def keys_at(self, spelling: Array) -> list[Any]:
         """Return the text of each spelling's key, or None where there is no spelling."""
         keys: Any = self.keys
-        if isinstance(keys, list) or not len(keys):
-            return [keys[at] if at >= 0 else None for at in spelling.tolist()]
-        texts = keys.take(spelling.clip(0)).to_pylist()  # Arrow converts many at once.
-        for at in np.flatnonzero(spelling < 0).tolist():
-            texts[at] = None
+        count, numbers = len(keys), spelling.tolist()
+        if isinstance(keys, list) or not count:
+            texts = [keys[at] if 0 <= at < count else None for at in numbers]
+        else:  # Arrow converts many at once.
+            texts = keys.take(spelling.clip(0, count - 1)).to_pylist()
+            for at in np.flatnonzero(spelling < 0).tolist():
+                texts[at] = None
+        for at in np.flatnonzero(spelling >= count).tolist() if self.assembled else ():
+            texts[at] = self.assembled[numbers[at] - count].key
         return texts
 
     def rows_of(self, items: Array) -> Array:
@@ -161,9 +182,9 @@ class Candidates:
 
     def first(self, chosen: Array) -> Array:
         """Each item's first chosen option, which has the smallest answer; NO_ANSWER if none."""
-        options, result = chosen.nonzero()[0][::-1], np.empty(self.items, dtype=np.int64)
+        chosen_rows, result = chosen.nonzero()[0][::-1], np.empty(self.items, dtype=np.int64)
         result.fill(NO_ANSWER)
-        result[self.item[options]] = options  # of repeated places, the last is kept
+        result[self.item[chosen_rows]] = chosen_rows  # of repeated places, the last is kept
         return result
 
     def best(self, score: Array) -> Array:
@@ -177,9 +198,9 @@ class Candidates:
         if not np.count_nonzero(self.sample_spelling != first[self.sample_candidate]):
             return first
         starts, lengths = ragged.runs(ragged.run_heads(self.sample_candidate, self.sample_spelling))
-        option = self.sample_candidate[starts]
-        most = ragged.segment_max(lengths, np.bincount(option), 0)
-        best = starts[lengths == most[option]]
+        candidate = self.sample_candidate[starts]
+        most = ragged.segment_max(lengths, np.bincount(candidate), 0)
+        best = starts[lengths == most[candidate]]
         return self.sample_spelling[best[ragged.run_heads(self.sample_candidate[best])]]
 
     @lazy
@@ -187,11 +208,10 @@ class Candidates:
         """The text of each option's key."""
         return self.samples.keys_at(self.sample_spelling[self.start])
 
-    @lazy
-    def primary(self) -> Array:
-        """The option that equals each item's primary answer; NO_ANSWER if none does."""
-        key = at(self.samples.key_of, self.samples.primary, NO_ANSWER)
-        return self.first(self.key == key[self.item])
+    def find(self, spelling: Array) -> Array:
+        """Return the candidate that equals each item's given answer, or NO_ANSWER if none does."""
+        sampled = np.where(self.samples.is_assembled(spelling), NO_ANSWER, spelling)
+        return self.first(self.key == at(self.samples.key_of, sampled, NO_ANSWER)[self.item])
 
 
 class Channel:
@@ -199,25 +219,19 @@ class Channel:
 
     def __init__(self, candidates: Candidates, values: Array) -> None:
         # Not the pool itself: with that cycle, finished blocks would stay in memory.
-        self.item, self.items, self.options = (
-            candidates.sample_item,
-            candidates.items,
-            len(candidates.count),
-        )
-        self.size, self._twice_place = (
-            candidates.answered,
-            candidates.twice_place,
-        )  # m: an item's ranked samples
+        self.item, self.items = candidates.sample_item, candidates.items
+        self.size = candidates.answered  # each item's number of samples that have a value
+        self._twice_place = candidates.twice_place
         self.ranked, self._count = is_measured(values), candidates.count
-        self.whole = np.count_nonzero(self.ranked) == len(values)  # whether none is missing
-        if not self.whole:
+        self.complete = np.count_nonzero(self.ranked) == len(values)  # whether none is missing
+        if not self.complete:
             values = np.where(self.ranked, values, np.inf)
             self.size = self.size - np.bincount(
                 candidates.sample_item[~self.ranked], minlength=candidates.items
             )
         order = ragged.sort_within(candidates.answered, values)
-        self.value, self.option = values[order], candidates.sample_candidate[order]
-        if not self.whole:
+        self.value, self.candidate = values[order], candidates.sample_candidate[order]
+        if not self.complete:
             self.ranked = self.ranked[order]
 
     @lazy
@@ -236,20 +250,20 @@ class Channel:
 
     def present(self, per_sample: Array) -> Array:
         """With 0 where the confidence is missing."""
-        return per_sample if self.whole else np.where(self.ranked, per_sample, 0)
+        return per_sample if self.complete else np.where(self.ranked, per_sample, 0)
 
     def item_sum(self, per_sample: Array) -> Array:
         return np.bincount(self.item, per_sample, self.items)
 
     def candidate_sum(self, per_sample: Array) -> Array:
-        return np.bincount(self.option, per_sample, self.options)
+        return np.bincount(self.candidate, per_sample, len(self._count))
 
     def candidate_mean(self) -> Array:
         """Each option's mean confidence; NaN where none of its samples has one."""
         sums = self.candidate_sum(self.present(self.value))
         return (
             sums / self._count
-            if self.whole
+            if self.complete
             else ragged.divide(sums, self.candidate_sum(self.ranked), np.nan)
         )
 

@@ -32,7 +32,7 @@ def discriminate(channel: Channel, right: Array) -> dict[str, Array]:
 
     An item without both a right and a wrong ranked sample has NaN for `auc`, `d` and `variance`.
     """
-    hit = right[channel.option] & channel.ranked
+    hit = right[channel.candidate] & channel.ranked
     m, n1 = channel.size, channel.item_sum(hit)
     pairs = n1 * (m - n1)
     u = channel.item_sum(channel.twice_midrank * hit) / 2 - n1 * (n1 + 1) / 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from tactgate.base.lazy import lazy
 from tactgate.stats import ragged
-from tactgate.stats.candidates import Candidates, Samples, at
+from tactgate.stats.candidates import Candidates, Samples
 from tactgate.stats.ragged import Array
 
 FOLDS = 5
@@ -48,17 +48,6 @@ class LabelledItems:
     def reordered(self, rows: Array | slice) -> "LabelledItems":
         return self.with_samples(self.samples.select(slice(None), rows), rows)
 
-    def is_right(self, spelling: Array, assembled: Array | None = None) -> Array:
-        """Whether each item's answer, that of a sample or its primary one, is right."""
-        if assembled is not None:
-            return np.where(
-                assembled.astype(bool), self.is_gold(assembled), self.is_right(spelling)
-            )
-        candidates, samples = self.candidates, self.samples
-        given = candidates.key == at(samples.key_of, spelling, -1)[candidates.item]
-        voted = candidates.item_sum(given & self.right) > 0
-        return voted | (spelling == samples.primary) & self.primary_correct
-
     @lazy
     def candidates(self) -> Candidates:
         return Candidates(self.samples)
@@ -78,18 +67,6 @@ class LabelledItems:
 
     def fitting_part(self, certify: bool) -> "LabelledItems":
         return self.take(np.flatnonzero(~self.calibration(certify))) if certify else self
-
-    def is_gold(self, assembled: Array) -> Array:
-        """Whether each item's gold accepts a record that no sample gave; False for None."""
-        right, given = np.zeros(len(self), bool), np.flatnonzero(assembled.astype(bool))
-        if self.gold_keys is not None:
-            right[given] = [assembled[item].is_among(self.gold_keys[item]) for item in given]
-        return right
-
-    def is_unjudged(self, assembled: Array) -> Array:
-        """Mark the assembled records that nothing grades, since verdicts are only on samples."""
-        graded = np.fromiter(map(len, () if self.gold_keys is None else self.gold_keys), bool)
-        return assembled.astype(bool) & ~graded
 
     def credit(self, score: Array) -> Array:
         """Each item's share of a right answer under these option scores; ties split it."""

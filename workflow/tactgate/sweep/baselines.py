@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tactgate.policy.votes import tact_weights, tally
+from tactgate.policy.votes import tact_weights
 from tactgate.stats import ragged
 from tactgate.stats.candidates import MAIN_CHANNEL, Candidates
 from tactgate.stats.discrimination import cross_item_auc, discriminate
@@ -19,7 +19,7 @@ AUC_BAND = (0.45, 0.55)
 
 def accuracy(items: LabelledItems, weights: Array) -> float:
     """Of the answers that these option weights would ship."""
-    return float(items.right[tally(items.candidates, weights).winner].mean())
+    return float(items.right[items.candidates.best(weights)].mean())
 
 
 def power_weights(candidates: Candidates, power: float) -> Array:

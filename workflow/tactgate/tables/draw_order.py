@@ -1,22 +1,15 @@
 """Replaying a table for a policy that stops early: the order of draws, and the further columns."""
 
 import numpy as np
-import pyarrow as pa
 
 from tactgate.base.errors import InputError
 from tactgate.policy.document import PolicyDocument
-from tactgate.policy.features import Columns
-from tactgate.policy.field_votes import assembled_as
-from tactgate.policy.stages import ALL_SAMPLES, arrange, first_samples
 from tactgate.stats import ragged
-from tactgate.stats.candidates import Candidates, Samples
+from tactgate.stats.candidates import Samples
 from tactgate.stats.ragged import Array
 from tactgate.stats.sample_order import SORTED, Order, strongest_order
 from tactgate.tables.fingerprints import fingerprint, mix, uniform
 from tactgate.tables.items import Items
-from tactgate.tables.parquet import with_nulls
-
-_BESIDE = ("answer", "accept", "trust", "agreement", "tokens")
 
 
 def draw_order(items: Items, seed: int) -> Array | slice:
@@ -55,42 +48,7 @@ def as_drawn(policy: PolicyDocument, items: Items) -> Samples:
     samples = items.samples.select(slice(None), draw_order(items, policy.dev.fit.seed))
     if (order := strongest_order(samples)).strength >= SORTED:
         # Logs that end where the policy stopped can look sorted: a dissent is then often last.
-        seen = policy.stopping.replay(policy, next(samples.blocks())[2].samples)
+        seen = policy.replay(next(samples.blocks())[2].samples)
         if (seen["samples_used"] < seen["samples"]).mean() > 0.5:
             refuse_sorted(order)
     return samples
-
-
-def beside_all_samples(
-    policy: PolicyDocument, candidates: Candidates, group: Array | None, used: Array
-) -> Columns:
-    """The further columns of a policy that stopped after `used` samples. Votes are compared on
-    every sample, so its own vote's answer is among them."""
-    seen = policy.on_all_samples.decide(candidates, group)
-    seen["accept"] = seen["reason"] == 0
-    seen["trust"] = policy.gate.trust(seen, seen["accept"])
-    drawn, spent = (
-        arrange(candidates.samples, policy.features)[0],
-        np.full(candidates.items, np.nan),
-    )
-    seen["tokens"] = spent
-    if drawn.tokens is not None:
-        spent = _tokens(first_samples(drawn, np.arange(candidates.items), used)[0])
-        seen["tokens"] = _tokens(policy.features.narrow(candidates).samples)
-    voted = f"answer_{policy.vote.method}"
-    beside = assembled_as(seen, voted, voted) | assembled_as(seen, "answer", "answer" + ALL_SAMPLES)
-    beside |= {voted: seen[voted], "tokens_used": spent}
-    return beside | {name + ALL_SAMPLES: seen[name] for name in _BESIDE}
-
-
-def replay_columns(items: Items, columns: Columns) -> dict[str, pa.Array]:
-    names = "needs_samples", "tokens_used", *(name + ALL_SAMPLES for name in _BESIDE)
-    return {
-        n: items.shown(columns[n]) if n.startswith("answer") else with_nulls(columns[n])
-        for n in names
-    }
-
-
-def _tokens(samples: Samples) -> Array:
-    """Of each item; NaN if any of its samples has no count."""
-    return np.bincount(ragged.owners(samples.sizes), samples.tokens, len(samples.sizes)) * 1.0

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from tactgate.fitting.features.members import drop_ignored_models
 from tactgate.fitting.features.spec import fit_guards
+from tactgate.fitting.grading import is_right, is_ungraded
 from tactgate.fitting.votes.vote_selection import FittedVote, unseen_weights
 from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import LABEL, Columns
 from tactgate.policy.gates import PROBABILITY, Gate
+from tactgate.policy.guards import guards_in_force
+from tactgate.policy.prediction import Subject
 from tactgate.policy.scores import INTERCEPT, Monotone, is_signed
-from tactgate.policy.signals import Prediction, Subject, predict
-from tactgate.policy.votes import tally
 from tactgate.stats import ragged
-from tactgate.stats.candidates import at
 from tactgate.stats.labelled import FOLDS, LabelledItems, rounded
 from tactgate.stats.logit import fit_logistic
 from tactgate.stats.ragged import Array
@@ -58,25 +58,18 @@ def fit_monotone(
 
 
 class CrossFitted(NamedTuple):
-    """`decider` has all that is fitted but the gate's conditions. `table` has a row an item: what
+    """`policy` has all that is fitted but the gate's conditions. `table` has a row an item: what
     the gate sees, `correct`, `spelling`, `calibration` and `unit`."""
 
-    decider: StagedPolicy
+    policy: StagedPolicy
     table: Columns
 
     def with_gate(self, gate: Gate) -> StagedPolicy:
-        ours = self.decider.gate
-        return replace(self.decider, gate=replace(gate, subject=ours.subject, score=ours.score))
+        ours = self.policy.gate
+        return replace(self.policy, gate=replace(gate, subject=ours.subject, score=ours.score))
 
     def accepts(self, gate: Gate) -> Array:
         return self.with_gate(gate).judge(self.table) == 0
-
-
-def is_right(dev: LabelledItems, prediction: Prediction) -> Array:
-    right = at(dev.right, prediction.option, False)
-    if prediction.outcome.assembled is not None:
-        right |= dev.is_gold(prediction.assembled)
-    return np.where(prediction.is_primary, dev.primary_correct, right)
 
 
 def measure_dev(
@@ -88,30 +81,29 @@ def measure_dev(
     # With one sample an item, only a confidence can tell right answers from wrong ones.
     lone = bool(fitted.features.scales) and (candidates.samples.sizes < 2).mean() > 0.5
     gate = Gate("", subject=subject, min_samples=1 if lone else 2)
-    decider = StagedPolicy(fitted.features, fitted.vote, gate, fit_guards(candidates))
-    return cross_fit(dev, fitted, decider, certify)
+    policy = StagedPolicy(fitted.features, fitted.vote, gate, fit_guards(candidates))
+    return cross_fit(dev, fitted, policy, certify)
 
 
 def cross_fit(
-    dev: LabelledItems, fitted: FittedVote, decider: StagedPolicy, certify: bool
+    dev: LabelledItems, fitted: FittedVote, policy: StagedPolicy, certify: bool
 ) -> CrossFitted:
     """Fitting items get cross-fitted figures, and calibration items those of the final fit.
 
     There is no score without `MIN_CASES` errors, and as many right answers.
     """
-    calibration, spec, gate = dev.calibration(certify), decider.features, decider.gate
+    calibration, spec, gate = dev.calibration(certify), policy.features, policy.gate
+
+    guards = guards_in_force(policy.guards, spec, policy.guards.channels)
 
     def observe(part: LabelledItems, weights: Array) -> tuple[Columns, Columns]:
-        prediction = predict(
-            part.candidates, tally(part.candidates, weights, fitted.vote.assembles), gate.subject
-        )
-        labels = {"correct": is_right(part, prediction), "spelling": prediction.spelling}
-        if prediction.outcome.assembled is not None:
-            labels["assembled"] = prediction.assembled
-            # The gate takes these for wrong, which is the safe side, but accuracy leaves them out.
-            labels["unjudged"] = part.is_unjudged(prediction.assembled)
-        features = Monotone.features(prediction, spec, decider.full_size(part.candidates))
-        return decider.observe(prediction) | labels, features
+        prediction = fitted.vote.choose(part.candidates, weights).for_subject(gate.subject)
+        spelling, k = prediction.spelling, policy.full_size(part.candidates)
+        labels = {"spelling": spelling, "correct": is_right(part, spelling)}
+        # The gate takes these for wrong, which is the safe side, but accuracy leaves them out.
+        labels["ungraded"] = is_ungraded(part, spelling)
+        features = policy.score_features(prediction, k, early=False)
+        return policy.observe(prediction, k, guards) | labels, features
 
     fitting, kept = dev.fitting_part(certify), dev.take(np.flatnonzero(calibration))
     table, features = observe(fitting, unseen_weights(fitting, spec, fitted.fold_votes))
@@ -129,4 +121,4 @@ def cross_fit(
     back = calibration.argsort(kind="stable").argsort()
     joined = {name: column[back] for name, column in ragged.stack([table, kept_table]).items()}
     parts = {"calibration": calibration, "unit": dev.unit}
-    return CrossFitted(replace(decider, gate=gate), joined | parts)
+    return CrossFitted(replace(policy, gate=gate), joined | parts)

@@ -3,6 +3,7 @@
 import pyarrow as pa
 from msgspec.structs import replace
 
+from tactgate.answers.reader import Reader
 from tactgate.fitting.gates.cross_fitting import CrossFitted
 from tactgate.fitting.gates.gate_selection import (
     GRID,
@@ -14,6 +15,7 @@ from tactgate.fitting.gates.gate_selection import (
 from tactgate.policy.gates import PROBABILITY, Gate
 from tactgate.policy.signals import SIGNALS
 from tactgate.stats.metrics import Tally
+from tactgate.tables.decisions import AnswerTexts
 from tactgate.tables.groups import group_rows
 from tactgate.tables.items import Items
 from tactgate.tables.parquet import with_nulls
@@ -22,27 +24,27 @@ _SHOWN = ("samples", *SIGNALS, "has_answer", "correct", PROBABILITY, "calibratio
 
 
 def with_tables(
-    chosen: ChosenGate, measured: CrossFitted, request: GateConfig, items: Items, labelled: bool
+    chosen: ChosenGate, measured: CrossFitted, config: GateConfig, items: Items, labelled: bool
 ) -> ChosenGate:
     accept, correct = measured.accepts(chosen.gate), measured.table["correct"]
     slices = group_rows(pa.chunked_array([items.groups])) if labelled else {}
     return replace(
         chosen,
         grid=[evaluate(measured, point, labelled) for point in GRID],
-        alternatives=other_points(measured, request) if labelled else [],
+        alternatives=other_points(measured, config) if labelled else [],
         groups={name: Tally.of(accept[at], correct[at]).figures() for name, at in slices.items()},
     )
 
 
-def item_table(measured: CrossFitted, gate: Gate, items: Items) -> pa.Table:
+def item_table(measured: CrossFitted, gate: Gate, items: Items, reader: Reader) -> pa.Table:
     table, accept = measured.table, measured.accepts(gate)
+    assembled = items.samples.is_assembled(table["spelling"])
     return pa.table(
         {
             "item_id": items.ids,
             "group": items.groups,
-            "answer": items.shown(table["spelling"]),
-            # The answer is then the sample that is closest to the assembled record.
-            **({"assembled": table["assembled"].astype(bool)} if "assembled" in table else {}),
+            "answer": AnswerTexts(items, reader)(table["spelling"]),
+            **({"assembled": assembled} if measured.policy.vote.assembles else {}),
             **{name: with_nulls(table[name]) for name in _SHOWN if name in table},
             "accept": accept,
             "trust": gate.trust(table, accept),

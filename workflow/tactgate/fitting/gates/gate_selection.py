@@ -9,20 +9,25 @@ import numpy as np
 from msgspec.structs import replace
 
 from tactgate.base.structs import Struct, as_json, from_json
-from tactgate.fitting.certificate import certified, certify
+from tactgate.fitting.certificate import describe_certificate
 from tactgate.fitting.gates.cross_fitting import CrossFitted
+from tactgate.fitting.gates.risk_gate import certify_gate
+from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.policy.document import Certificate
+from tactgate.policy.evaluator import StagedPolicy
+from tactgate.policy.features import FeatureSpec
 from tactgate.policy.gates import PROBABILITY, REVIEW_ALL, Condition, Gate, Signal
 from tactgate.policy.guards import Guards
 from tactgate.policy.objectives import (
     AnyObjective,
     MaxReview,
-    MaxRisk,
     MinErrorCapture,
+    Objective,
     floor_threshold,
     objective_in,
 )
-from tactgate.policy.signals import Subject
+from tactgate.policy.prediction import Subject
+from tactgate.policy.votes import Learned, Overlap
 from tactgate.stats.metrics import Tally, aurc
 
 Row = dict[str, Any]
@@ -78,7 +83,7 @@ class ChosenGate(Struct, frozen=True):
 
     items: int
     gate: Gate
-    guards: Guards | None
+    guards: Guards
     why: str
     expected: Row
     candidates: list[Row]
@@ -90,6 +95,14 @@ class ChosenGate(Struct, frozen=True):
     figures: str = "development"
 
 
+def staged_policy(fitted: FittedVote, chosen: ChosenGate) -> StagedPolicy:
+    """Return the policy that uses every sample. It keeps only the features that it needs."""
+    spec = fitted.features
+    if not (isinstance(fitted.vote, Learned | Overlap) or chosen.gate.score):
+        spec = FeatureSpec(models=spec.models, records=spec.records, form=spec.form)
+    return StagedPolicy(spec, fitted.vote, chosen.gate, chosen.guards)
+
+
 def evaluate(measured: CrossFitted, gate: Gate, labelled: bool) -> Row:
     figures = Tally.of(measured.accepts(gate), measured.table["correct"], labelled).figures()
     return {"name": gate.name, "rule": gate.rule, "figures": "development", **figures}
@@ -99,7 +112,7 @@ def _signals_used(gate: Gate) -> float:
     return math.inf if PROBABILITY in gate.signals else len(gate.signals)
 
 
-def _least_agreed(measured: CrossFitted, budget: MaxReview) -> Gate:
+def _least_agreed(measured: CrossFitted, budget: Objective) -> Gate:
     """Return the gate that reviews as many of the least agreed items as the budget allows.
 
     Many items share one agreement. Where those do not all fit, the rest of the budget goes to the
@@ -126,16 +139,16 @@ def _least_agreed(measured: CrossFitted, budget: MaxReview) -> Gate:
 
 
 def _by_merit(
-    measured: CrossFitted, candidates: list[Gate], request: GateConfig, labelled: bool
+    measured: CrossFitted, candidates: list[Gate], config: GateConfig, labelled: bool
 ) -> tuple[Gate, str]:
     """Select a gate, and say why. Any gate that is fitted here is appended to the candidates."""
-    table, correct, objective = measured.table, measured.table["correct"], request.objective
+    table, correct, objective = measured.table, measured.table["correct"], config.objective
     if PROBABILITY in table:
-        learned = replace(measured.decider.gate, name="LEARNED", score=None, subject="auto")
+        learned = replace(measured.policy.gate, name="LEARNED", score=None, subject="auto")
         possible = measured.accepts(replace(learned, review_if=(Condition(PROBABILITY, 0.0),)))
         threshold = objective.threshold(np.where(possible, table[PROBABILITY], 0.0), correct)
         candidates.append(replace(learned, review_if=(Condition(PROBABILITY, threshold),)))
-    elif isinstance(objective, MaxReview):
+    elif objective.is_budget:
         candidates.append(_least_agreed(measured, objective))
     tallies = [Tally.of(measured.accepts(gate), correct, labelled) for gate in candidates]
     merits = [objective.merit(tally) for tally in tallies]
@@ -146,42 +159,41 @@ def _by_merit(
     return min(tied, key=_signals_used), objective.explain(tallies, True)
 
 
-def select_gate(measured: CrossFitted, request: GateConfig, labelled: bool = True) -> ChosenGate:
-    candidates, certificate = [*CANDIDATES, *request.candidates], None
-    if not isinstance(request.objective, MaxRisk):
-        gate, why = _by_merit(measured, candidates, request, labelled)
+def select_gate(measured: CrossFitted, config: GateConfig, labelled: bool = True) -> ChosenGate:
+    candidates, certificate = [*CANDIDATES, *config.candidates], None
+    if not (limit := config.objective.risk_limit()):
+        gate, why = _by_merit(measured, candidates, config, labelled)
     elif labelled:
-        gate, certificate, why = certify(measured, request.objective, request.grouped)
+        gate, certificate, why = certify_gate(measured, limit, config.grouped)
     else:
         gate, why = REVIEW_ALL, "A risk bound needs dev gold, so the gate reviews everything."
     if gate not in candidates:
         candidates.append(gate)
     table, accept = measured.table, measured.accepts(gate)
-    judged = table["correct"][~table["unjudged"]] if "unjudged" in table else table["correct"]
+    judged = table["correct"][~table["ungraded"]]
     expected = Tally.of(accept, table["correct"], labelled).figures() | {
         "accuracy": float(judged.mean()) if labelled and len(judged) else None,
         "aurc": aurc(gate.trust(table, accept), table["correct"]) if labelled else None,
     }
     rows = [evaluate(measured, each, labelled) | {"selected": each == gate} for each in candidates]
-    decider = measured.with_gate(gate)
-    return ChosenGate(len(accept), decider.gate, decider.guards, why, expected, rows, certificate)
+    policy = measured.with_gate(gate)
+    return ChosenGate(len(accept), policy.gate, policy.guards, why, expected, rows, certificate)
 
 
-def tried(chosen: ChosenGate, request: GateConfig, tries: Row) -> ChosenGate:
+def tried(chosen: ChosenGate, config: GateConfig, tries: Row) -> ChosenGate:
     """With the count of requests tested on its items, which a certificate's sentence must own."""
     why, certificate = chosen.why, chosen.certificate
-    if certificate and certificate.certified:
-        assert isinstance(request.objective, MaxRisk)
-        why = certified(certificate, request.objective, tries)
+    if certificate and certificate.certified and (limit := config.objective.risk_limit()):
+        why = describe_certificate(certificate, limit, tries)
     return replace(chosen, why=why, tries=tries)
 
 
-def other_points(measured: CrossFitted, request: GateConfig) -> list[Row]:
+def other_points(measured: CrossFitted, config: GateConfig) -> list[Row]:
     """The gate that each of some other settings selects, with its dev figures."""
     rows = []
     for objective in ALTERNATIVES:
-        other = request._replace(objective=objective)
-        gate, _ = _by_merit(measured, [*CANDIDATES, *request.candidates], other, True)
+        other = config._replace(objective=objective)
+        gate, _ = _by_merit(measured, [*CANDIDATES, *config.candidates], other, True)
         setting = {name: value for name, value in as_json(objective).items() if name != "name"}
         rows.append({"setting": setting, **evaluate(measured, gate, True)})
     return rows

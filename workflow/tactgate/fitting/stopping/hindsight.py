@@ -4,19 +4,17 @@ Stopping rules are fitted to this and not to gold. It has the same mean and far 
 hundred items go a long way.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from tactgate.fitting.gates.cross_fitting import fit_monotone, is_right
+from tactgate.fitting.gates.cross_fitting import fit_monotone
+from tactgate.fitting.grading import is_right
 from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import Columns, FeatureSpec
+from tactgate.policy.prediction import Prediction
 from tactgate.policy.scores import Monotone, vote_odds
-from tactgate.policy.signals import Prediction, predict
-from tactgate.policy.stages import look_features, objection, prediction_of
-from tactgate.policy.votes import tally
-from tactgate.stats.candidates import Candidates
+from tactgate.policy.votes import Majority
 from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.ragged import Array
 
@@ -32,43 +30,28 @@ class Judged(NamedTuple):
     full_correct: Array
 
 
-def _with_all_samples(
-    prediction: Prediction, decider: StagedPolicy, group: Array | None
-) -> Columns:
+def _with_all_samples(prediction: Prediction, policy: StagedPolicy, group: Array | None) -> Columns:
     """A look's features, and the vote's odds on the answer. Counts cannot show that a confident
     rival came later, and without that the later samples would seem to be worth too little."""
     candidates = prediction.candidates
-    features = look_features(prediction, decider, decider.full_size(candidates))
-    if decider.vote.assembles:  # such a record is none of the vote's options
+    features = policy.score_features(prediction, policy.full_size(candidates), early=True)
+    if policy.vote.assembles:  # such a record is none of the vote's options
         return features
-    weights = decider.vote.weigh(candidates, decider.features, group)
-    return features | {VOTE_ODDS: vote_odds(candidates, weights, prediction.option)}
+    weights = policy.vote.weigh(candidates, policy.features, group)
+    return features | {VOTE_ODDS: vote_odds(candidates, weights, prediction.candidate)}
 
 
 def _in_hindsight(
-    dev: LabelledItems, decider: StagedPolicy, item: Array, spelling: Array, assembled: Array
+    dev: LabelledItems, policy: StagedPolicy, item: Array, spelling: Array
 ) -> tuple[Columns, Array]:
     """The features that all of an item's samples give to each answer that it ships somewhere, and
     the place of each given pair among those answers."""
-    answer, own = spelling.clip(-1).astype(np.int64), assembled.astype(bool)
-    keys, number = np.unique(np.array([r.key for r in assembled[own]], object), return_inverse=True)
-    answer[own] = len(dev.samples.keys) + number
-    width = len(dev.samples.keys) + len(keys) + 1
-    pairs, first, place = np.unique(
-        item * width + answer + 1, return_index=True, return_inverse=True
-    )
+    width = len(dev.samples.keys) + len(dev.samples.assembled) + 1
+    pairs, place = np.unique(item * width + spelling.clip(-1) + 1, return_inverse=True)
     each = dev.take(pairs // width)
-    candidates = Candidates(replace(each.samples, primary=spelling.flat[first].clip(-1)))
-    prediction = predict(candidates, tally(candidates, candidates.count), "primary")
-    if own.any():
-        outcome, voted = (
-            prediction.outcome._replace(assembled=assembled.flat[first]),
-            own.flat[first],
-        )
-        prediction = Prediction(
-            candidates, outcome, np.where(voted, -1, prediction.option), prediction.spelling, ~voted
-        )
-    return _with_all_samples(prediction, decider, each.group), place.reshape(spelling.shape)
+    prediction = Majority().predict(each.candidates, policy.features)
+    prediction = prediction.with_answers(pairs % width - 1)
+    return _with_all_samples(prediction, policy, each.group), place.reshape(spelling.shape)
 
 
 def _fit_chances(
@@ -93,29 +76,29 @@ def _fit_chances(
 
 
 def judge_answers(
-    dev: LabelledItems, decider: StagedPolicy, spelling: Array, correct: Array, assembled: Array
+    dev: LabelledItems, policy: StagedPolicy, spelling: Array, correct: Array
 ) -> Judged:
     """Arrays have a row for each look, and their columns run through dev once for each order."""
     looks, paths = spelling.shape
     orders, (order, item) = paths // len(dev), np.divmod(np.arange(paths), len(dev))
-    hindsight, answer = _in_hindsight(dev, decider, item, spelling, assembled)
+    hindsight, answer = _in_hindsight(dev, policy, item, spelling)
     # Each path teaches with one of its looks, and a firmer ridge makes up for an item's many paths.
     once = (item + order) % looks, np.arange(paths)
     taught = {name: column[answer[once]] for name, column in hindsight.items()}
-    judge = _fit_chances(taught, correct[once], spelling[once] >= 0, orders, decider.features)
+    judge = _fit_chances(taught, correct[once], spelling[once] >= 0, orders, policy.features)
 
-    full = prediction_of(decider, dev.candidates, dev.group)
-    known = _with_all_samples(full, decider, dev.group)
+    full = policy.predict(dev.candidates, dev.group)
+    known = _with_all_samples(full, policy, dev.group)
     score = chance = judge.probability(known) * (full.spelling >= 0)
     if VOTE_ODDS in judge.weights:
         # Rules are measured against a gate on all samples, and no gate sees the vote's odds.
         del known[VOTE_ODDS]
         score = fit_monotone(known, chance, full.spelling >= 0, 1 / orders).probability(known)
-    unopposed = objection(decider, full, decider.full_size(dev.candidates)) == 0
+    unopposed = policy.may_stop(full, policy.full_size(dev.candidates))
     return Judged(
         judge.probability(hindsight)[answer] * (spelling >= 0),
         set(judge.weights),
         score * unopposed * (dev.samples.sizes > 1),
         chance,
-        is_right(dev, full),
+        is_right(dev, full.spelling),
     )

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tactgate.fitting.gates.cross_fitting import fit_monotone, is_right
+from tactgate.fitting.gates.cross_fitting import fit_monotone
+from tactgate.fitting.grading import is_right
 from tactgate.fitting.stopping.hindsight import judge_answers
 from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import Columns
 from tactgate.policy.scores import Monotone
-from tactgate.policy.stages import arrange, first_samples, look_features, objection, prediction_of
+from tactgate.policy.stages import first_samples, in_draw_order
 from tactgate.stats import ragged
 from tactgate.stats.candidates import Samples
 from tactgate.stats.labelled import LabelledItems
@@ -25,16 +26,16 @@ WORK = 1_500_000  # samples in all looks at all paths
 RECORD_COST = 3  # each field of a record is work, as is each word of a sentence
 
 
-def in_turns(dev: LabelledItems, decider: StagedPolicy) -> LabelledItems:
-    return dev.with_samples(*arrange(dev.samples, decider.features))
+def in_turns(dev: LabelledItems, policy: StagedPolicy) -> LabelledItems:
+    return dev.with_samples(*in_draw_order(dev.samples, policy.features))
 
 
-def plan_looks(dev: LabelledItems, decider: StagedPolicy, step: int) -> list[int]:
+def plan_looks(dev: LabelledItems, policy: StagedPolicy, step: int) -> list[int]:
     """The sample counts to look at, in rounds of `step`, up to what a tenth of the items reach.
 
     The first has two samples or more, and one from each model of a pool.
     """
-    sizes, ensemble = arrange(dev.samples, decider.features)[0].sizes, decider.features.models
+    sizes, ensemble = in_draw_order(dev.samples, policy.features)[0].sizes, policy.features.models
     last = min(int(np.quantile(sizes, 0.9, method="lower")), MAX_SAMPLES)
     looks = [step * -(-max(2, len(ensemble.usual) if ensemble else 0) // step)]
     while looks[-1] < last:
@@ -65,25 +66,20 @@ class _Seen(NamedTuple):
     spelling: Array
     correct: Array
     acceptable: Array
-    assembled: Array
 
 
-def _look_at(dev: LabelledItems, decider: StagedPolicy, n: int) -> _Seen:
+def _look_at(dev: LabelledItems, policy: StagedPolicy, n: int) -> _Seen:
     dev = dev.with_samples(*first_samples(dev.samples, np.arange(len(dev)), n))
-    prediction, k = prediction_of(decider, dev.candidates, dev.group), np.full(len(dev), n)
-    features, acceptable = (
-        look_features(prediction, decider, k),
-        objection(decider, prediction, k) == 0,
-    )
-    correct = is_right(dev, prediction)
-    return _Seen(features, prediction.spelling, correct, acceptable, prediction.assembled)
+    prediction, k = policy.predict(dev.candidates, dev.group), np.full(len(dev), n)
+    features, spelling = policy.score_features(prediction, k, early=True), prediction.spelling
+    return _Seen(features, spelling, is_right(dev, spelling), policy.may_stop(prediction, k))
 
 
-def score_looks(dev: LabelledItems, decider: StagedPolicy, paths: Paths) -> tuple[Array, Array]:
+def score_looks(dev: LabelledItems, policy: StagedPolicy, paths: Paths) -> tuple[Array, Array]:
     """The `score` and `correct` of other items, each in the one order that it has."""
     score, correct = [], []
     for n, model in zip(paths.looks, paths.models, strict=True):
-        seen = _look_at(dev, decider, n)
+        seen = _look_at(dev, policy, n)
         score.append(
             np.where(dev.samples.sizes < n, -1, model.probability(seen.features) * seen.acceptable)
         )
@@ -101,23 +97,23 @@ def _tokens(samples: Samples, drawn: Array) -> Array | None:
 
 
 def draw_paths(
-    dev: LabelledItems, decider: StagedPolicy, looks: list[int], seed: int, shuffle: bool
+    dev: LabelledItems, policy: StagedPolicy, looks: list[int], seed: int, shuffle: bool
 ) -> Paths:
     """Without `shuffle`, each item has the one order that it was drawn in."""
-    work = WORK // (RECORD_COST if decider.features.words else 1)
-    count = min(PATHS, work // sum(looks)) // (RECORD_COST if decider.features.records else 1)
+    work = WORK // (RECORD_COST if policy.features.words else 1)
+    count = min(PATHS, work // sum(looks)) // (RECORD_COST if policy.features.records else 1)
     dev = dev.take(np.arange(min(len(dev), count)))
     orders = min(count // len(dev), len(looks)) if shuffle else 1
     copies = dev.take(np.tile(np.arange(len(dev)), orders))
     keys = uniform(np.arange(len(copies.correct), dtype=np.uint64), seed, "paths")
     if shuffle:
         copies = copies.reordered(ragged.sort_within(copies.samples.sizes, keys))
-    copies = in_turns(copies, decider)
+    copies = in_turns(copies, policy)
     mixed = copies.samples
-    features, *columns = zip(*(_look_at(copies, decider, n) for n in looks), strict=True)
-    spelling, correct, acceptable, assembled = map(np.array, columns)
+    features, *columns = zip(*(_look_at(copies, policy, n) for n in looks), strict=True)
+    spelling, correct, acceptable = map(np.array, columns)
 
-    judged = judge_answers(dev, decider, spelling, correct, assembled)
+    judged = judge_answers(dev, policy, spelling, correct)
 
     samples = np.minimum(mixed.sizes, np.array(looks)[:, None])
     reached = samples == np.array(looks)[:, None]

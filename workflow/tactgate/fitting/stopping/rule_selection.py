@@ -8,18 +8,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from tactgate.base.structs import Struct
-from tactgate.fitting.certificate import certified, climb, design_effect
+from tactgate.fitting.certificate import PolicySequence, describe_certificate, fixed_sequence_test
 from tactgate.fitting.features.members import drop_ignored_models
 from tactgate.fitting.gates.gate_selection import GateConfig, Row
+from tactgate.fitting.grading import is_right
 from tactgate.fitting.stopping.backward_induction import Rules, follow
 from tactgate.fitting.stopping.paths import WORK, draw_paths, in_turns, plan_looks, score_looks
 from tactgate.fitting.stopping.search import Point, Search
 from tactgate.policy.document import Certificate, PolicyDocument, Spread
 from tactgate.policy.evaluator import StagedPolicy
 from tactgate.policy.features import FeatureSpec
-from tactgate.policy.field_votes import ASSEMBLED
 from tactgate.policy.gates import REVIEW_ALL
-from tactgate.policy.objectives import MaxRisk
 from tactgate.policy.stages import Stopping
 from tactgate.stats.labelled import LabelledItems, rounded
 from tactgate.stats.metrics import Tally, aurc
@@ -64,46 +63,38 @@ class FittedStopping(Struct, frozen=True):
     profile: dict[str, Spread] = {}
 
 
-def _test_ladder(
-    search: Search, rules: Rules, tested: LabelledItems, decider: StagedPolicy, request: GateConfig
-) -> tuple[int | None, Certificate]:
-    """Each rung is a stopped policy, and each untouched item is replayed in its own order."""
-    objective, solver = request.objective, search.solver
-    assert isinstance(objective, MaxRisk)
-    score, correct = score_looks(tested, decider, search.paths)
-    stop, accepted = follow(rules, solver.levels(score))
-    wrong, inflation = ~correct.take(stop), np.ones(len(stop))
-    if request.grouped:
-        each = zip(wrong, accepted, strict=True)
-        inflation = np.array([design_effect(w[a], tested.unit[a]) for w, a in each])
-    trials, errors, (fewer, _) = accepted.sum(1), (accepted & wrong).sum(1), solver.expect(rules)
-    foreseen = fewer.escaped / fewer.coverage, fewer.coverage * len(tested)
-    counts = errors / inflation, trials / inflation
-    if (step := climb(*foreseen, *counts, objective.max_risk, 1 - objective.confidence)) is None:
-        return None, Certificate(False, len(tested))
-    return step, Certificate(not request.grouped, len(tested), int(trials[step]), int(errors[step]))
+def _sequence(
+    search: Search, rules: Rules, tested: LabelledItems, policy: StagedPolicy, grouped: bool
+) -> PolicySequence:
+    """Replay each calibration item, in its own order of samples, under each stopping rule."""
+    score, correct = score_looks(in_turns(tested, policy), policy, search.paths)
+    stop, accepted = follow(rules, search.solver.levels(score))
+    rates, unit = search.solver.expect(rules)[0], tested.unit if grouped else None
+    risk = rates.escaped / rates.coverage
+    return PolicySequence(risk, rates.coverage, accepted, ~correct.take(stop), unit)
 
 
 def _search(
     dev: LabelledItems,
     search: Search,
-    decider: StagedPolicy,
-    request: GateConfig,
-    wish: StoppingConfig,
+    policy: StagedPolicy,
+    gate_config: GateConfig,
+    config: StoppingConfig,
 ) -> FittedStopping:
     """All that the paths tell. Its `code` is "fitted" if it has a rule."""
     paths, solver = search.paths, search.solver
-    accepted = decider.decide(paths.dev.candidates, paths.dev.group)["reason"] == 0
-    found = FittedStopping(wish.keep, wish.round, code="no_saving", items=len(paths.dev))
+    accepted = policy.decide(paths.dev.candidates, paths.dev.group)["reason"] == 0
+    found = FittedStopping(config.keep, config.round, code="no_saving", items=len(paths.dev))
     found = replace(found, all_samples=search.all_samples(accepted))
     rung = None
-    if request.objective.certifies:
-        bars, rungs = search.ladder(wish.keep)
+    if limit := gate_config.objective.risk_limit():
+        bars, rungs = search.ladder(config.keep)
         if not len(bars):
             return found
         untouched = np.flatnonzero(dev.calibration(True))
-        tested = dev.take(untouched if wish.asked else untouched[: WORK // sum(paths.looks)])
-        step, certificate = _test_ladder(search, rungs, in_turns(tested, decider), decider, request)
+        tested = dev.take(untouched if config.asked else untouched[: WORK // sum(paths.looks)])
+        sequence = _sequence(search, rungs, tested, policy, gate_config.grouped)
+        step, certificate = fixed_sequence_test(sequence, limit)
         found = replace(found, certificate=certificate)
         if step is None:
             return replace(found, code="uncertified")
@@ -117,7 +108,7 @@ def _search(
     kept = search.kept(fewer, full)
     cheapest = {
         k: int(np.where(kept >= k, cost, np.inf).argmin())
-        for k in (*KEEPS, wish.keep)
+        for k in (*KEEPS, config.keep)
         if kept.max() >= k
     }
     points = {at: search.point(rules.take(at), kept[at]) for at in cheapest.values()}
@@ -125,26 +116,23 @@ def _search(
     found = replace(found, curve=curve, fixed=search.fixed(full))
     if rung:
         rule, chosen = rung, search.point(rung, search.coverage_kept(solver.expect(rung)[0])[0])
-    elif (at := cheapest.get(wish.keep)) is None:
+    elif (at := cheapest.get(config.keep)) is None:
         return found
     else:
         rule, chosen = rules.take(at), points[at]
-    stopping = Stopping(wish.keep, wish.round, solver.looks_of(rule))
+    stopping = Stopping(config.keep, config.round, solver.looks_of(rule))
     return replace(
-        found, code="fitted", chosen=chosen, rule=stopping, **_on_dev(paths.dev, stopping, decider)
+        found, code="fitted", chosen=chosen, rule=stopping, **_on_dev(paths.dev, stopping, policy)
     )
 
 
-def _on_dev(dev: LabelledItems, stopping: Stopping, decider: StagedPolicy) -> dict[str, Any]:
+def _on_dev(dev: LabelledItems, stopping: Stopping, policy: StagedPolicy) -> dict[str, Any]:
     """What the frozen policy records of dev, each item replayed in its own order."""
-    seen = stopping.replay(decider, dev.samples, dev.group)
-    accept, correct = (
-        seen["reason"] == 0,
-        dev.is_right(seen["answer"], seen.get(ASSEMBLED + "answer")),
-    )
+    seen = replace(policy, stopping=stopping).replay(dev.samples, dev.group)
+    accept, correct = seen["reason"] == 0, is_right(dev, seen["answer"])
     expected = Tally.of(accept, correct).figures() | {
         "accuracy": float(correct.mean()),
-        "aurc": aurc(decider.gate.trust(seen, accept), correct),
+        "aurc": aurc(policy.trust(seen), correct),
         "samples": float(seen["samples_used"].mean()),
     }
     spreads = ((name, seen[name].mean(), seen[name].std()) for name in ("agreement", "support"))
@@ -179,62 +167,61 @@ def _saving(found: FittedStopping, asked: bool) -> str:
 
 def fit_stopping(
     dev: LabelledItems,
-    decider: StagedPolicy,
-    request: GateConfig,
-    wish: StoppingConfig,
+    policy: StagedPolicy,
+    gate_config: GateConfig,
+    config: StoppingConfig,
     seed: int,
     tries: Row | None = None,
 ) -> FittedStopping:
-    """`dev` has each item's samples in the order drawn, and `decider` the whole basis."""
+    """`dev` has each item's samples in the order drawn, and `policy` the whole basis."""
 
     def without(found: FittedStopping, code: Code, why: str) -> FittedStopping:
-        warnings = [f"`stopping` is set, but the policy uses every sample: {why}."] * wish.asked
+        warnings = [f"`stopping` is set, but the policy uses every sample: {why}."] * config.asked
         return replace(
             found, code=code, summary=f"No saving is on offer: {why}.", warnings=warnings
         )
 
-    found, objective = FittedStopping(wish.keep, wish.round), request.objective
-    dev = drop_ignored_models(decider.features.models, dev)
+    found, objective = FittedStopping(config.keep, config.round), gate_config.objective
+    dev = drop_ignored_models(policy.features.models, dev)
     order = strongest_order(dev.samples, dev.correct)
-    if wish.asked:
+    if config.asked:
         refuse_sorted(order)
     if order.strength >= SORTED:
         return without(found, "ordered", f"sample_index sorts dev's samples by {order.by}")
     if not dev.has_gold:
         return without(found, "no_gold", "a stopping rule needs dev gold")
-    if decider.gate.review_all:
+    if policy.gate.review_all:
         return without(found, "no_gain", "the gate reviews everything")
     fitting = dev.fitting_part(objective.certifies)
     right = (fitting.credit(fitting.candidates.count) > 0.5).sum()
     if min(right, len(fitting) - right) < MIN_CASES:
         return without(found, "few_samples", "dev has too few right or wrong answers to go by")
-    if len(looks := plan_looks(fitting, decider, wish.round)) < 2:
+    if len(looks := plan_looks(fitting, policy, config.round)) < 2:
         return without(found, "few_samples", "dev's items have too few samples for a second round")
     # The certificate needs the paths to owe nothing to the tested items.
     drift = strongest_order(fitting.samples, fitting.correct) if objective.certifies else order
-    paths = draw_paths(fitting, decider, looks, seed, shuffle=drift.strength < DRIFTING)
-    found = _search(dev, Search(paths, objective), decider, request, wish)
+    paths = draw_paths(fitting, policy, looks, seed, shuffle=drift.strength < DRIFTING)
+    found = _search(dev, Search(paths, objective), policy, gate_config, config)
     if found.code == "no_saving":
-        return without(found, found.code, f"no stopping rule keeps {wish.keep:.0%} of the gain")
+        return without(found, found.code, f"no stopping rule keeps {config.keep:.0%} of the gain")
     if found.code == "uncertified":
         why = "no stopping rule passed the test of `max_risk`"
-        if not wish.asked:
+        if not config.asked:
             return without(found, found.code, why)
         # Falling back on the gate would be a second try at one guarantee.
         summary = f"`stopping` is set and {why}, so the policy reviews everything."
         nothing = Tally.of(np.zeros(len(paths.dev), bool), paths.full_correct).figures()
         return replace(found, applied=True, summary=summary, warnings=[summary], expected=nothing)
-    summary, warnings = _saving(found, wish.asked), []
-    if wish.asked and found.certificate:
-        assert isinstance(objective, MaxRisk)
-        summary += f" {certified(found.certificate, objective, tries)}"
-    if wish.asked and drift.strength >= DRIFTING:
+    summary, warnings = _saving(found, config.asked), []
+    if config.asked and found.certificate and (limit := objective.risk_limit()):
+        summary += f" {describe_certificate(found.certificate, limit, tries)}"
+    if config.asked and drift.strength >= DRIFTING:
         warnings.append(
             f"Dev's samples drift in {drift.by} along sample_index, as when the temperature or the "
             "prompt changes. The stopping rule is fitted to that order, and holds only for samples "
             "drawn in the same way."
         )
-    return replace(found, applied=wish.asked, summary=summary, warnings=warnings)
+    return replace(found, applied=config.asked, summary=summary, warnings=warnings)
 
 
 def with_stopping(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tactgate.base.structs import Struct
-from tactgate.fitting.certificate import THRESHOLDS
+from tactgate.fitting.certificate import SEQUENCE_LENGTH
 from tactgate.fitting.stopping.backward_induction import Rules, Solver, cuts, follow
 from tactgate.fitting.stopping.paths import Paths
 from tactgate.policy.objectives import ExpectedRates, Objective
@@ -50,7 +50,7 @@ class Search:
 
     def bar_like(self, coverage: float) -> float | None:
         """The threshold nearest to the gate's coverage, of those that meet the objective on dev."""
-        if (bar := self.objective.bar()) is not None:
+        if (bar := self.objective.break_even()) is not None:
             return max(bar, 1e-6)
         bars = np.append(1e-6, cuts(self.paths.full_score, 1000))
         for bar in bars[np.abs(self.full(bars).coverage - coverage).argsort(kind="stable")]:
@@ -68,7 +68,7 @@ class Search:
     def rules_like(self, bar: float) -> Rules:
         """For each price, the rule that is just as safe as that threshold on all samples."""
         at_bar = self.solver.cross_fit(np.full(len(PRICES), bar), PRICES)
-        if self.objective.bar() is not None:
+        if self.objective.break_even() is not None:
             return at_bar
 
         def solve(bars: Array) -> Rules:
@@ -88,7 +88,7 @@ class Search:
     @cached_property
     def rungs(self) -> Array:
         """Thresholds on all samples, from the strictest down."""
-        return np.append(cuts(self.paths.full_score, THRESHOLDS)[::-1], 1e-6)
+        return np.append(cuts(self.paths.full_score, SEQUENCE_LENGTH)[::-1], 1e-6)
 
     def coverage_kept(self, fewer: ExpectedRates) -> Array:
         """Each policy's coverage, over that which all samples give at the same risk."""

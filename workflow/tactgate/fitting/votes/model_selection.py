@@ -14,7 +14,7 @@ from tactgate.policy.ensemble import UNNAMED
 from tactgate.policy.features import FeatureSpec
 from tactgate.policy.forms import AnyForm
 from tactgate.policy.gates import PROBABILITY
-from tactgate.policy.signals import Subject
+from tactgate.policy.prediction import Subject
 from tactgate.policy.votes import AnyVote
 from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.paired import aurc_parts, z_score

@@ -7,11 +7,12 @@ import numpy as np
 from tactgate.base.errors import InputError
 from tactgate.base.structs import Struct
 from tactgate.fitting.features.spec import fit_feature_spec
+from tactgate.fitting.grading import is_right, is_ungraded
 from tactgate.policy.features import FeatureSpec
-from tactgate.policy.field_votes import assemble, closeness
+from tactgate.policy.field_votes import closeness, vote_by_field
 from tactgate.policy.training import Training
 from tactgate.policy.votes import VOTES, AnyVote, Majority
-from tactgate.stats.candidates import NO_ANSWER, at
+from tactgate.stats.candidates import at
 from tactgate.stats.labelled import FOLDS, LabelledItems
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import MIN_INFORMATIVE_ITEMS
@@ -88,15 +89,16 @@ def record_credits(dev: LabelledItems, method: str) -> dict[str, Array]:
             raise InputError(f"vote.method {method} is for answers.kind json")
         return {}
     weights = closeness(dev.candidates)
-    option, tied, assembled = assemble(dev.candidates, weights)
-    option[assembled.astype(bool)] = NO_ANSWER
-    right = at(dev.right, option, False) | dev.is_gold(assembled)
+    voted = vote_by_field(dev.candidates, weights)
     # Where it ships one of several equally close samples, it earns what `closest` does.
     closest = dev.credit(weights)
-    by_chance = at(dev.candidates.leaders(weights), option, False) & tied
+    by_chance = at(dev.candidates.leaders(weights), voted.candidate, False) & voted.tied
     # With verdicts alone an assembled record is ungraded, and its closest sample stands in for it.
-    by_chance |= dev.is_unjudged(assembled)
-    return {"closest": closest, "fields": np.where(by_chance, closest, right)}
+    by_chance |= is_ungraded(dev, voted.spelling)
+    return {
+        "closest": closest,
+        "fields": np.where(by_chance, closest, is_right(dev, voted.spelling)),
+    }
 
 
 def fit_vote(
