@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from msgspec.structs import replace
 
 import tactgate
-from reference_sets import REAL
+from reference_sets import DATA
 from tactgate.base.installation import ROOT
 from tactgate.library.table_io import decide_table
 
@@ -52,9 +52,7 @@ def main() -> int:
     warnings.simplefilter("ignore")
     groups = ("real", "many", "labels", "cascades", "paper")
     folders = [ROOT / "data/demo", ROOT / "data/invoices"]
-    folders += [
-        f for group in groups for f in sorted((REAL.parent / group).iterdir()) if f.is_dir()
-    ]
+    folders += [f for group in groups for f in sorted((DATA / group).iterdir()) if f.is_dir()]
     table = pd.DataFrame(map(measure, folders)).set_index("set")
     print(table.round(4).to_string())
     return int((table.cost >= MOST_COST).any())

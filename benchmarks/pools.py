@@ -1,167 +1,143 @@
-"""Sentences and pools of models on the public trace sets, over ten half splits.
+"""Measure sentences and pools of models on public trace sets. Exit 1 if a floor is missed.
 
 python benchmarks/pools.py [sentences] [short] [grading] [speed] [pools]
-It exits 1 if a floor is missed.
 """
 
-import shutil
-import sys
-import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-import tactgate
-from reference_sets import KINDS, REAL, half_splits
-from tactgate.fitting.features.members import drop_ignored_models, fit_ensemble
-from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.gates.cross_fitting import is_right
-from tactgate.fitting.gates.gate_selection import GateConfig
-from tactgate.policy.objectives import MinErrorCapture
-from tactgate.policy.signals import predict
-from tactgate.policy.votes import tally
-from tactgate.stats.labelled import LabelledItems
-from tactgate.stats.metrics import aurc
-from tactgate.stats.ragged import Array
+from harness import Floor, over_splits, run_studies, show
+from reference_sets import KINDS, TraceSet, aurc_of
+from tactgate import Fit
 
-MANY = REAL.parent / "many"
-SEEDS = range(10)
-REQUEST = GateConfig(MinErrorCapture(0.8))
-# The least gain in accuracy, and the least share of AURC that is cut.
+# For each set, `sentence` must gain this much accuracy over `text`, and cut this share of its AURC.
 SENTENCES = {"evouna_triviaqa_pool5": (0.045, 0.5), "se_triviaqa_qwen3b_sentences": (0, 0.07)}
 MOST_LOST = 0.003
-# The samples taken of each model. `auto` reads boinf as math; its source compared plain strings.
+# Each row names a set, its answer kind, and how many samples are taken of each model.
 POOLS = {
-    ("bse_triviaqa_pool4", "text"): 5,
-    ("boinf_mixed_pool5", "math"): 4,
-    ("boinf_mixed_pool5", "plain"): 4,
-    ("ac_date_pool2", "plain"): 10,
+    "TriviaQA": ("bse_triviaqa_pool4", "auto", 5),
+    "BoInf": ("boinf_mixed_pool5", "auto", 4),
+    "BoInf as its source compared it": ("boinf_mixed_pool5", "plain", 4),
+    "dates": ("ac_date_pool2", "auto", 10),
 }
 
-Splits = list[tuple[LabelledItems, LabelledItems]]
-Floors = Iterator[tuple[str, bool]]
+
+def holdout_figures(data: TraceSet, fit: Fit) -> dict[str, Any]:
+    scored = data.split(fit)[1].score(fit)
+    return {"accuracy": scored.correct.mean(), "aurc": aurc_of(scored)}
 
 
-def splits_of(traces: pd.DataFrame, gold: Path, kind: str) -> Splits:
-    with tempfile.TemporaryDirectory() as folder:
-        traces.to_parquet(Path(folder) / "trajectories.parquet")
-        shutil.copyfile(gold, Path(folder) / "gold.parquet")
-        return list(half_splits(Path(folder), kind, SEEDS))
+def text_and_sentence(data: TraceSet, seed: int) -> list[dict[str, Any]]:
+    """Fit and score both kinds. `sentence` would grade gold answers more leniently, so it is given
+    the verdicts of `text` in their place."""
+    text = data.fit(seed)
+    gold = data.verdicts(text) if "gold" in data.gold else data.gold
+    worded = replace(data, gold=gold, kind="sentence")
+    return [
+        {"kind": "text", **holdout_figures(data, text)},
+        {"kind": "sentence", **holdout_figures(worded, worded.fit(seed))},
+    ]
 
 
-def first_of_each(folder: Path, count: int) -> pd.DataFrame:
-    traces = pd.read_parquet(folder / "trajectories.parquet").sort_values("sample_index")
-    return traces.groupby([name for name in ("item_id", "model") if name in traces]).head(count)
+def compare_kinds(title: str, sets: dict[str, TraceSet], args: Namespace) -> pd.DataFrame:
+    rows = over_splits(text_and_sentence, sets, args.seeds)
+    show(title, table := rows.pivot_table(index="set", columns="kind", sort=False))
+    return table
 
 
-def score(dev: LabelledItems, holdout: LabelledItems, sentences: bool = False) -> list[float]:
-    """The default policy's holdout accuracy and AURC, and whether one model decides alone."""
-    decider = fit_decider(dev, "auto", REQUEST, sentences=sentences)[0]
-    spec = decider.features
-    holdout = drop_ignored_models(spec.models, holdout)
-    candidates, seen = holdout.candidates, decider.decide(holdout.candidates)
-    right = is_right(
-        holdout,
-        predict(candidates, tally(candidates, decider.vote.weigh(candidates, spec)), "auto"),
-    )
-    area = aurc(decider.gate.trust(seen, seen["reason"] == 0), right) or 0
-    return [right.mean(), area, bool(spec.models and spec.models.ignored)]
+def sentences(args: Namespace) -> Iterator[Floor]:
+    sets = {name: TraceSet.load(args.data / "many" / name, "text", "labels") for name in SENTENCES}
+    for name, data in sets.items():
+        sets[name] = data.with_traces(data.traces.drop(columns="model", errors="ignore"))
+    table = compare_kinds("Answers in sentences", sets, args)
+    gain = table.accuracy.sentence - table.accuracy.text
+    cut = 1 - table.aurc.sentence / table.aurc.text
+    for name, (least_gain, least_cut) in SENTENCES.items():
+        yield f"{name} gains {least_gain:.1%}", gain[name], gain[name] >= least_gain
+        yield f"{name} cuts AURC by {least_cut:.0%}", cut[name], cut[name] >= least_cut
 
 
-def mean_score(splits: Splits, sentences: bool = False) -> Array:
-    return np.mean([score(*split, sentences) for split in splits], axis=0)
+def short(args: Namespace) -> Iterator[Floor]:
+    folders = [args.data / "real" / name for name in (*KINDS, "mot_date_gpt35")]
+    folders.append(args.data / "many/esc_letters_gpt35")
+    sets = {folder.name: TraceSet.load(folder, "text").first_samples(10) for folder in folders}
+    pool = TraceSet.load(args.data / "many/bse_triviaqa_pool4", "text").first_samples(10)
+    sets |= {f"TriviaQA, {model}": pool.of_model(model) for model in sorted({*pool.traces.model})}
+    table = compare_kinds("Short answers", sets, args)
+    for name, lost in (table.accuracy.text - table.accuracy.sentence).items():
+        yield f"{name} loses at most {MOST_LOST:.1%}", lost, lost <= MOST_LOST
 
 
-def best_alone(dev: LabelledItems, holdout: LabelledItems) -> tuple[LabelledItems, LabelledItems]:
-    """The samples of the model whose majority is most often right on dev."""
-    ensemble = fit_ensemble(dev)
-    assert ensemble
-    each = {alone: drop_ignored_models(alone, dev) for alone in map(ensemble.alone, ensemble.names)}
-    best = max(each, key=lambda alone: each[alone].credit(each[alone].candidates.count).mean())
-    return each[best], drop_ignored_models(best, holdout)
-
-
-def row(name: str, *scores: Array) -> None:
-    print(f"| {name} |", " | ".join(f"{s[at]:.4f}" for at in (0, 1) for s in scores), "|")
-
-
-def sentences() -> Floors:
-    print("| set | accuracy: text | sentence | AURC: text | sentence |")
-    for name, (gain, cut) in SENTENCES.items():
-        traces = pd.read_parquet(MANY / name / "trajectories.parquet")
-        traces = traces.drop(columns="model", errors="ignore")
-        splits = splits_of(traces, MANY / name / "labels.parquet", "sentence")
-        text, sentence = mean_score(splits), mean_score(splits, True)
-        row(name, text, sentence)
-        yield f"{name} gains {gain:.1%}", sentence[0] - text[0] >= gain
-        yield f"{name} cuts AURC by {cut:.0%}", sentence[1] <= (1 - cut) * text[1]
-
-
-def short() -> Floors:
-    print("| set | accuracy: text | sentence | AURC: text | sentence |")
-    folders = [*(REAL / name for name in KINDS), REAL / "mot_date_gpt35"]
-    folders += [MANY / name for name in ("esc_letters_gpt35", "bse_triviaqa_pool4")]
-    for folder in folders:
-        traces = first_of_each(folder, 10)
-        for model, own in traces.groupby("model") if "model" in traces else [("", traces)]:
-            name = f"{folder.name} {model}".strip()
-            splits = splits_of(own, folder / "gold.parquet", "text")
-            text, sentence = mean_score(splits), mean_score(splits, True)
-            row(name, text, sentence)
-            yield f"{name} loses at most {MOST_LOST:.1%}", text[0] - sentence[0] <= MOST_LOST
-
-
-def grading() -> Floors:
-    folder = MANY / "evouna_triviaqa_pool5"
-    traces = pd.read_parquet(folder / "trajectories.parquet")
-    by_words, by_people = (
-        np.concatenate([side.correct for side in splits_of(traces, folder / gold, "sentence")[0]])
-        for gold in ("gold.parquet", "labels.parquet")
-    )
+def grading(args: Namespace) -> Iterator[Floor]:
+    folder = args.data / "many/evouna_triviaqa_pool5"
+    sets = [TraceSet.load(folder, "sentence", gold) for gold in ("gold", "labels")]
+    fit = sets[0].fit(args.first_seed)
+    by_words, by_people = (data.verdicts(fit).correct for data in sets)
     lenient, strict = (by_words & ~by_people).mean(), (by_people & ~by_words).mean()
-    print(f"whole words against people's verdicts: {lenient:.1%} too kind, {strict:.1%} too harsh")
-    yield "whole words agree with 85% of people's verdicts", lenient + strict <= 0.15
+    print(f"\nWhole words against people's verdicts: {lenient:.1%} lenient, {strict:.1%} strict")
+    agreed = 1 - lenient - strict
+    yield "whole words agree with 85% of people's verdicts", agreed, agreed >= 0.85
 
 
-def speed() -> Floors:
-    """Every sample is made different from the rest, which is the most work."""
-    folder, cost = MANY / "se_triviaqa_qwen3b_sentences", {}
-    traces = pd.read_parquet(folder / "trajectories.parquet", columns=["item_id", "answer"])
+def speed(args: Namespace) -> Iterator[Floor]:
+    """Time fitting and deciding where no two samples are equal, which is the most work."""
+    data, cost = TraceSet.load(args.data / "many/se_triviaqa_qwen3b_sentences", "text"), {}
+    by_item = data.traces.sort_index()[["item_id", "answer"]].groupby("item_id")
     for count in (8, 64):
-        grown = traces.groupby("item_id").sample(count, replace=True, random_state=0)
+        grown = by_item.sample(count, replace=True, random_state=0)
         grown["answer"] += [f" n{at}" for at in range(len(grown))]
         for kind in ("text", "sentence"):
             start = time.process_time()
-            fitted = tactgate.fit(grown, folder / "gold.parquet", answers={"kind": kind})
-            fitted.policy.decide_table(grown)
+            TraceSet(grown, data.gold, kind).fit(0).policy.decide_table(grown)
             cost[kind, count] = time.process_time() - start
     growth, extra = (cost["sentence", 64] / cost[at] for at in (("sentence", 8), ("text", 64)))
-    print(f"CPU time at 64 samples: {growth:.1f} times that at 8, {extra:.1f} times that of text")
-    yield "eight times the samples cost at most ten times as much", growth <= 10
+    print(f"\nCPU time at 64 samples: {growth:.1f} times that at 8, {extra:.1f} times that of text")
+    yield "eight times the samples cost at most ten times as much", growth, growth <= 10
 
 
-def pools() -> Floors:
-    print("| set | accuracy: best model | at equal samples | default | AURC: the same |")
-    found = {}
-    for (name, kind), count in POOLS.items():
-        traces, gold = first_of_each(MANY / name, count), MANY / name / "gold.parquet"
-        splits = splits_of(traces, gold, kind)
-        more = splits_of(first_of_each(MANY / name, count * traces["model"].nunique()), gold, kind)
-        same, equal = (mean_score([best_alone(*split) for split in s]) for s in (splits, more))
-        found[name] = same, equal, default = same, equal, mean_score(splits)
-        row(f"{name}, {kind} (one model ships in {default[2]:.0%} of splits)", same, equal, default)
-    _, equal, default = found["bse_triviaqa_pool4"]
-    yield "bse_triviaqa_pool4 gains 1.5% at equal samples", default[0] - equal[0] >= 0.015
-    _, equal, default = found["boinf_mixed_pool5"]
-    yield "boinf_mixed_pool5 halves AURC at equal samples", default[1] <= equal[1] / 2
-    same, _, default = found["ac_date_pool2"]
-    yield "ac_date_pool2 is within 0.5% of its best model", same[0] - default[0] <= 0.005
+def best_model(data: TraceSet, pooled: Fit) -> TraceSet:
+    """Keep the samples of the model whose majority vote is most often right on dev."""
+    dev = data.split(pooled)[0]
+    each = {model: dev.of_model(model).labelled(pooled) for model in sorted({*dev.traces.model})}
+    accuracy = {model: own.credit(own.candidates.count).mean() for model, own in each.items()}
+    return data.of_model(max(accuracy, key=lambda model: accuracy[model]))
+
+
+def pool_and_best_model(pool: tuple[TraceSet, int], seed: int) -> list[dict[str, Any]]:
+    """Score the default policy on a pool, then its best model alone under the same answer kind."""
+    data, count = pool
+    fit = data.first_samples(count).fit(seed)
+    kind, models = fit.policy.parts.answers.kind, fit.policy.parts.features.models
+    rows = [{"policy": "default", **holdout_figures(data.first_samples(count), fit)}]
+    for name, samples in ("best", count), ("equal", count * data.traces.model.nunique()):
+        alone = best_model(replace(data, kind=kind).first_samples(samples), fit)
+        rows.append({"policy": name, **holdout_figures(alone, alone.fit(seed))})
+    ships = "one model" if models and models.ignored else "the pool"
+    return [row | {"kind": kind, "ships": ships} for row in rows]
+
+
+def pools(args: Namespace) -> Iterator[Floor]:
+    sets = {
+        name: (TraceSet.load(args.data / "many" / folder, kind), count)
+        for name, (folder, kind, count) in POOLS.items()
+    }
+    rows = over_splits(pool_and_best_model, sets, args.seeds)
+    table = rows.pivot_table(["accuracy", "aurc"], "set", "policy", sort=False)
+    show("The default, the best model alone, and that model at equal samples", table)
+    chosen = rows[rows.policy == "default"].groupby(["set", "kind", "ships"], sort=False).size()
+    show("The kind that was used, and what ships", chosen.to_frame("splits"))
+    gain = (table.accuracy.default - table.accuracy.equal)["TriviaQA"]
+    cut = (1 - table.aurc.default / table.aurc.equal)["BoInf"]
+    lost = (table.accuracy.best - table.accuracy.default)["dates"]
+    yield "TriviaQA gains 1.5% at equal samples", gain, gain >= 0.015
+    yield "BoInf halves AURC at equal samples", cut, cut >= 0.5
+    yield "dates are within 0.5% of their best model", lost, lost <= 0.005
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sentences, short, grading, speed, pools)}
-    missed = [floor for name in sys.argv[1:] or parts for floor, met in parts[name]() if not met]
-    sys.exit("\n".join(f"MISSED: {floor}" for floor in missed) or 0)
+    run_studies(__doc__, sentences, short, grading, speed, pools)

@@ -1,48 +1,27 @@
-"""How well the votes, the learned gate and the certificate decide. Exits 1 if a floor is missed.
+"""Measure how well the votes, the gate and the certificate decide. Exit 1 if a floor is missed.
 
 uv run --group benchmark python benchmarks/quality.py [simulated] [real] [validity]
 """
 
-import argparse
-import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reference_sets import KINDS, REAL, half_splits
-from tactgate.base.installation import ROOT
-from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.gates.cross_fitting import is_right
-from tactgate.fitting.gates.gate_selection import GateConfig
-from tactgate.fitting.votes.vote_selection import COMPARED, fit_vote
-from tactgate.policy.evaluator import StagedPolicy
-from tactgate.policy.objectives import (
-    AnyObjective,
-    LeastCost,
-    MaxReview,
-    MaxRisk,
-    MinErrorCapture,
-    Prices,
-)
-from tactgate.policy.signals import predict
-from tactgate.policy.votes import tally
-from tactgate.stats import ragged
-from tactgate.stats.candidates import NO_ANSWER, at
-from tactgate.stats.labelled import LabelledItems
-from tactgate.stats.metrics import aurc, interval
+from harness import Floor, in_parallel, over_splits, run_studies, show
+from reference_sets import DEMO, KINDS, TraceSet, aurc_of
+from tactgate.stats.metrics import interval
 from tactgate.stats.ragged import Array
 from tactgate.sweep import simulator
 
-Floor = tuple[str, float, bool]
-
 CONFIDENCE = 0.9
 NOISE = 0.002  # about one item of a holdout
-# Each cell, and the floor for `auto`; None means within .005 of majority.
+POPULATION, DEV_ITEMS = 10_000, 400  # the sizes in a test of the certificate
+# Each simulated cell has a floor for the accuracy of `auto`. None means within .005 of majority.
 CELLS = {
     "κ = 0": (simulator.plain(0), None),
     "κ = .1": (simulator.plain(0.1), 0.925),
@@ -53,77 +32,38 @@ CELLS = {
 }
 
 
-def accuracies(dev: LabelledItems, test: LabelledItems) -> dict[str, float]:
-    """Each vote's accuracy on the test items, tied votes sharing the credit."""
-    result = {}
-    for method in (*COMPARED, "auto"):
-        fitted = fit_vote(dev, method, compared=())
-        result[method] = test.credit(fitted.vote.weigh(test.candidates, fitted.features)).mean()
-    return result
+def simulate(cell: simulator.Cell, items: int, rng: np.random.Generator) -> TraceSet:
+    """Simulate a trace set. Where no sample is right, gold is an answer that no sample gives."""
+    drawn = simulator.simulate(cell, items, rng).labelled
+    item, index = np.divmod(np.arange(len(drawn.correct)), cell.samples)
+    answer, gold = drawn.samples.spelling, np.full(items, cell.answers)
+    gold[item[drawn.correct]] = answer[drawn.correct]
+    columns = {"item_id": item, "sample_index": index, "answer": answer}
+    traces = pd.DataFrame(columns | dict(drawn.samples.confidence))
+    return TraceSet(traces, pd.DataFrame({"item_id": range(items), "gold": gold}), "plain")
 
 
-def fit(dev: LabelledItems, objective: AnyObjective) -> StagedPolicy:
-    return fit_decider(dev, "auto", GateConfig(objective))[0]
+def vote_accuracies(
+    data: TraceSet, seed: int | None, test: TraceSet, default: pd.DataFrame
+) -> dict[str, float]:
+    """Return each vote's accuracy on `test`, given the default policy's scored decisions there."""
+    accuracy = {name: default[f"correct_{name}"].mean() for name in ("majority", "tact")}
+    for name in ("softmax", "learned"):
+        accuracy[name] = test.score(data.fit(seed, vote={"method": name})).correct.mean()
+    return accuracy | {"auto": default.correct.mean()}
 
 
-def decide(policy: StagedPolicy, test: LabelledItems) -> tuple[Array, Array, Array]:
-    """Whether each item is accepted, whether its shipped answer is right, and its trust."""
-    outcome = tally(test.candidates, policy.vote.weigh(test.candidates, policy.features))
-    seen = policy.observe(prediction := predict(test.candidates, outcome, "auto"))
-    accept = policy.judge(seen) == 0
-    return accept, is_right(test, prediction), policy.gate.trust(seen, accept)
+def simulated_run(cell: simulator.Cell, seed: int) -> list[dict[str, float]]:
+    rng = np.random.default_rng(seed)
+    dev, test = (simulate(cell, items, rng) for items in (200, 2000))
+    return [vote_accuracies(dev, None, test, test.score(dev.fit(None)))]
 
 
-def degraded(test: LabelledItems, rng: np.random.Generator) -> dict[str, LabelledItems]:
-    """The same items with some of their samples failed, or never given."""
-    samples, cases = test.samples, {}
-    for share in (0.1, 0.3, 0.7):
-        spelling = np.where(rng.random(len(test.correct)) < share, NO_ANSWER, samples.spelling)
-        cases[f"{share:.0%} failed"] = replace(test, samples=replace(samples, spelling=spelling))
-    shuffled = ragged.sort_within(samples.sizes, rng.random(len(test.correct)))
-    for name, sizes in (("half", samples.sizes // 2), ("two", np.minimum(samples.sizes, 2))):
-        rows = shuffled[ragged.spans(ragged.offsets_of(samples.sizes)[:-1], sizes)]
-        fewer = replace(samples.select(slice(None), rows), sizes=sizes)
-        cases[f"{name} given"] = replace(test, samples=fewer, correct=test.correct[rows])
-    return cases
-
-
-def majority(items: LabelledItems) -> tuple[Array, Array]:
-    """Agreement, and whether the majority answer is right."""
-    candidates = items.candidates
-    winner = tally(candidates, candidates.count.astype(float)).winner
-    return candidates.item_max(candidates.count) / items.samples.sizes, at(
-        items.right, winner, False
-    )
-
-
-def mapie_coverage(dev: LabelledItems, test: LabelledItems, max_risk: float) -> float:
-    from mapie.risk_control import BinaryClassificationController
-
-    agreement, correct = majority(dev)
-    controller = BinaryClassificationController(
-        lambda x: np.column_stack([1 - x[:, 0], x[:, 0]]), "precision", 1 - max_risk, CONFIDENCE
-    )
-    with warnings.catch_warnings(action="ignore"):  # it warns whenever it certifies nothing
-        controller.calibrate(agreement[:, None], correct.astype(int))
-    if controller.best_predict_param is None:
-        return 0.0
-    return controller.predict(majority(test)[0][:, None]).mean()
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n{table.round(3).to_string()}")
-
-
-def simulated(args: argparse.Namespace) -> Iterator[Floor]:
-    rows = []
-    for name, (cell, _) in CELLS.items():
-        for seed in range(args.first_seed, args.first_seed + 20):
-            rng = np.random.default_rng(seed)
-            dev, test = (simulator.simulate(cell, n, rng).labelled for n in (200, 2000))
-            rows.append({"cell": name, **accuracies(dev, test)})
-    table = pd.DataFrame(rows).groupby("cell", sort=False).mean()
-    show("Accuracy: 200 dev and 2,000 test items, mean of 20 seeds", table)
+def simulated(args: Namespace) -> Iterator[Floor]:
+    seeds = range(args.first_seed, args.first_seed + 2 * args.splits)
+    rows = over_splits(simulated_run, {name: cell for name, (cell, _) in CELLS.items()}, seeds)
+    table = rows.groupby("set", sort=False).mean()
+    show(f"Accuracy: 200 dev and 2,000 test items, mean of {len(seeds)} seeds", table)
     for name, (_, floor) in CELLS.items():
         auto, gap = table.auto[name], table.auto[name] - table.majority[name]
         if floor is None:
@@ -132,56 +72,74 @@ def simulated(args: argparse.Namespace) -> Iterator[Floor]:
             yield f"{name}: auto at least {floor}", auto, auto >= floor
 
 
-def _real_split(
-    dev: LabelledItems, test: LabelledItems, seed: int
-) -> tuple[dict[str, float], list[Any]]:
-    """The split's figures, and how each objective's gate moves under each loss of samples."""
-    error_rate = 1 - majority(dev)[1].mean()
-    objectives: dict[str, AnyObjective] = {
-        "capture": MinErrorCapture(),
-        "budget": MaxReview(0.3),
-        "risk": MaxRisk(error_rate / 2, CONFIDENCE),
-        "costs": LeastCost(Prices(1, error_rate)),
-    }
-    figures = accuracies(dev, test) | {"aurc_agreement": aurc(*majority(test)) or 0.0}
-    cases, rises = degraded(test, np.random.default_rng(seed)), []
-    for name, objective in objectives.items():
-        accept, correct, trust = decide(policy := fit(dev, objective), test)
-        figures[f"aurc_{name}"] = aurc(trust, correct) or 0.0
-        if name == "capture":
-            figures["capture"] = (~accept)[~correct].mean()
-        if name == "risk":
-            figures["coverage_mapie"] = mapie_coverage(dev, test, error_rate / 2)
-            figures["coverage"] = accept.mean()
-        for case, worse in cases.items():
-            then, right, _ = decide(policy, worse)
-            escaped = (then & ~right).mean() - (accept & ~correct).mean()
-            rises.append((name, case, then.mean() - accept.mean(), escaped))
-    return figures, rises
+def degraded(test: TraceSet, rng: np.random.Generator) -> Iterator[tuple[str, TraceSet]]:
+    """Yield the same items with some of their samples failed, or never given."""
+    traces = test.traces
+    for share in (0.1, 0.3, 0.7):
+        answer = traces.answer.mask(rng.random(len(traces)) < share)
+        yield f"{share:.0%} failed", test.with_traces(traces.assign(answer=answer))
+    traces = test.shuffled(rng).traces
+    half = traces.groupby("item_id").sample_index.transform("size") // 2
+    yield "half given", test.with_traces(traces[traces.sample_index < half])
+    yield "two given", test.with_traces(traces[traces.sample_index < 2])
 
 
-def real(args: argparse.Namespace) -> Iterator[Floor]:
-    if not args.real.is_dir():
-        sys.exit(f"{args.real}: the real trace sets are not there")
-    seeds, rows, moves = range(args.first_seed, args.first_seed + 10), [], []
-    sets = {name: (args.real / name, kind) for name, kind in KINDS.items()}
-    averaged = list(sets)
-    sets["mot_date_gpt35"] = args.real / "mot_date_gpt35", "plain"  # it has no confidence
-    sets["demo"] = ROOT / "data" / "demo", "plain"
-    for name, (folder, kind) in sets.items():
-        for seed, (dev, test) in zip(seeds, half_splits(folder, kind, seeds), strict=True):
-            figures, rises = _real_split(dev, test, seed)
-            rows.append({"set": name, **figures})
-            moves += [(name, *rise) for rise in rises]
-    table = pd.DataFrame(rows).groupby("set", sort=False).mean()
-    gain, mean = 100 * (table.auto - table.majority)[averaged], table.loc[averaged].mean()
-    show("Real traces: holdout figures, mean of 10 half splits", table.T.assign(mean=mean).T)
-    keys = ["set", "objective", "case"]
-    rise = pd.DataFrame(moves, columns=[*keys, "coverage", "escaped"]).groupby(keys).mean()
-    show(
-        "The largest rise under a loss of samples, over objectives and losses",
-        rise.groupby("set").max(),
+def mapie_coverage(dev: pd.DataFrame, test: pd.DataFrame, max_risk: float) -> float:
+    """Return the test coverage that MAPIE certifies for the majority vote, by its agreement."""
+    from mapie.risk_control import BinaryClassificationController
+
+    controller = BinaryClassificationController(
+        lambda x: np.column_stack([1 - x[:, 0], x[:, 0]]), "precision", 1 - max_risk, CONFIDENCE
     )
+    with warnings.catch_warnings(action="ignore"):  # It warns whenever it certifies nothing.
+        controller.calibrate(dev[["agreement"]].to_numpy(), dev.correct_majority.to_numpy(int))
+    if controller.best_predict_param is None:
+        return 0.0
+    return controller.predict(test[["agreement"]].to_numpy()).mean()
+
+
+def real_split(data: TraceSet, seed: int) -> list[dict[str, Any]]:
+    """Return a row of holdout figures, then a row for each objective and each loss of samples."""
+    fits = {"capture": data.fit(seed)}
+    dev, test = data.split(fits["capture"])
+    on_dev = dev.score(fits["capture"])
+    error_rate = 1 - float(on_dev.correct_majority.mean())
+    fits["budget"] = data.fit(seed, gate={"max_review": 0.3})
+    fits["risk"] = data.fit(seed, gate={"max_risk": error_rate / 2, "confidence": CONFIDENCE})
+    fits["costs"] = data.fit(seed, gate={"costs": {"error": 1, "review": error_rate}})
+    scored = {name: test.score(fit) for name, fit in fits.items()}
+    default = scored["capture"]
+    figures = vote_accuracies(data, seed, test, default) | {
+        "aurc_agreement": aurc_of(default, "agreement", "correct_majority"),
+        **{f"aurc_{name}": aurc_of(each) for name, each in scored.items()},
+        "capture": (~default.accept)[~default.correct].mean(),
+        "coverage_mapie": mapie_coverage(on_dev, default, error_rate / 2),
+        "coverage": scored["risk"].accept.mean(),
+    }
+    rows: list[dict[str, Any]] = [{"case": "intact", **figures}]
+    for case, worse in degraded(test, np.random.default_rng(seed)):
+        for name, fit in fits.items():
+            before, after = scored[name], worse.score(fit)
+            # An item that is left with no sample gets no decision, so it is not accepted.
+            coverage = (after.accept.sum() - before.accept.sum()) / len(before)
+            escaped = [
+                (each.accept & ~each.correct).sum() / len(before) for each in (after, before)
+            ]
+            rise = {"coverage": coverage, "escaped": escaped[0] - escaped[1]}
+            rows.append({"case": f"{name}, {case}", **rise})
+    return rows
+
+
+def real(args: Namespace) -> Iterator[Floor]:
+    kinds = KINDS | {"mot_date_gpt35": "plain"}  # That set has no confidence, and is in no mean.
+    sets = {name: TraceSet.load(args.data / "real" / name, kind) for name, kind in kinds.items()}
+    rows = over_splits(real_split, sets | {"demo": TraceSet.load(DEMO, "plain")}, args.seeds)
+    means = rows.groupby(["case", "set"], sort=False).mean()
+    table, rise = means.loc["intact"].drop(columns="escaped"), means.drop("intact")
+    gain, mean = 100 * (table.auto - table.majority)[[*KINDS]], table.loc[[*KINDS]].mean()
+    show(f"Real traces: holdout means of {args.splits} half splits", table.T.assign(mean=mean).T)
+    rise = rise[["coverage", "escaped"]].groupby("set").max()
+    show("The largest rise under a loss of samples, over objectives and losses", rise)
 
     cut, times = 1 - mean.aurc_capture / mean.aurc_agreement, mean.coverage / mean.coverage_mapie
     behind = 100 * (table[["majority", "tact"]].max(axis=1) - table.auto).max()
@@ -197,54 +155,50 @@ def real(args: argparse.Namespace) -> Iterator[Floor]:
         yield f"{name} rises by at most {NOISE} of items with fewer answers", most, most <= NOISE
 
 
-def certificate_trials(
-    cell: simulator.Cell, max_risk: float, runs: int, population: int, seed: int
-) -> pd.DataFrame:
-    """Dev sets of 400 items drawn with replacement from a population, whose risk is thus known."""
+@cache
+def population(cell: str, seed: int) -> tuple[TraceSet, np.random.Generator]:
     rng = np.random.default_rng(seed)
-    everyone = simulator.simulate(cell, population, rng).labelled
-    rows = []
-    for _ in range(runs):
-        drawn = everyone.take(rng.integers(population, size=400))
-        dev = LabelledItems(drawn.samples, drawn.correct, drawn.primary_correct, np.arange(400))
-        policy, _, chosen = fit_decider(dev, "auto", GateConfig(MaxRisk(max_risk, CONFIDENCE)))
-        risk, certified = 0.0, bool(chosen.certificate and chosen.certificate.certified)
-        if certified:
-            accept, correct, _ = decide(policy, everyone)
-            risk = 1 - correct[accept].mean()
-        rows.append({"certified": certified, "wrong": risk > max_risk})
-    return pd.DataFrame(rows)
+    return simulate(CELLS[cell][0], POPULATION, rng), rng
 
 
-def validity(args: argparse.Namespace) -> Iterator[Floor]:
-    for name, max_risk in (("κ = 0", 0.12), ("mixed", 0.05)):
-        trials = certificate_trials(CELLS[name][0], max_risk, 1000, 10_000, args.first_seed)
-        low, high = interval(trials.wrong.sum(), len(trials)) or (0, 0)
-        print(
-            f"\nCertificate at risk {max_risk} on {name}, 1,000 dev sets: issued "
-            f"{trials.certified.sum()}, wrong {trials.wrong.sum()} ({low:.1%} to {high:.1%})"
-        )
-        wrong = trials.wrong.mean()
-        yield f"{name}: certificate wrong at most 10% of the time", wrong, wrong <= 1 - CONFIDENCE
+def certificate_trial(cell: str, seed: int, drawn: Array, settings: Any) -> dict[str, float]:
+    """Fit on the `drawn` items of a population, and measure the policy's risk on all of it."""
+    everyone, _ = population(cell, seed)
+    tables = (table[table.item_id.isin(drawn)] for table in (everyone.traces, everyone.gold))
+    fit = TraceSet(next(tables), next(tables), everyone.kind).fit(None, **settings)
+    certificate = fit.policy.document["dev"]["certificate"]
+    if not (certificate and certificate["certified"]):
+        return {"risk": np.nan, "samples": np.nan}
+    scored = everyone.score(fit)
+    return {"risk": 1 - scored.correct[scored.accept].mean(), "samples": scored.samples_used.mean()}
 
 
-def verdict(floors: list[Floor]) -> int:
-    """Print each floor, and return the exit status."""
-    print()
-    for text, value, met in floors:
-        print(f"{'met   ' if met else 'MISSED'} {value:7.3f}  {text}")
-    return 0 if all(met for _, _, met in floors) else 1
+def check_certificate(cell: str, max_risk: float, args: Namespace, **settings: Any) -> Floor:
+    """Count the certificates that are wrong about a population, whose true risk is known.
+
+    Each dev set is drawn with replacement. An item that is drawn twice counts once, since the
+    workflow would take its second appearance for a copy.
+    """
+    _, rng = population(cell, args.first_seed)
+    settings["gate"] = {"max_risk": max_risk, "confidence": CONFIDENCE}
+    draws = rng.integers(POPULATION, size=(args.runs, DEV_ITEMS))
+    jobs = [(cell, args.first_seed, drawn, settings) for drawn in draws]
+    trials = pd.DataFrame(in_parallel(certificate_trial, jobs))
+    wrong = (trials.risk > max_risk).sum()
+    low, high = interval(wrong, args.runs) or (0, 0)
+    print(
+        f"\nCertificate at risk {max_risk} on {cell}, {args.runs:,} dev sets: issued "
+        f"{trials.samples.count()}, using {trials.samples.mean():.1f} of {CELLS[cell][0].samples} "
+        f"samples; wrong {wrong} ({low:.1%} to {high:.1%})"
+    )
+    share = wrong / args.runs
+    return f"{cell}: certificate wrong at most 10% of the time", share, share <= 1 - CONFIDENCE
 
 
-def main() -> int:
-    studies = {"simulated": simulated, "real": real, "validity": validity}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", metavar="|".join(studies))
-    parser.add_argument("--real", type=Path, default=REAL, help="the folder of real trace sets")
-    parser.add_argument("--first-seed", type=int, default=0)
-    args = parser.parse_args()
-    return verdict([floor for name in args.studies or studies for floor in studies[name](args)])
+def validity(args: Namespace) -> Iterator[Floor]:
+    yield check_certificate("κ = 0", 0.12, args)
+    yield check_certificate("mixed", 0.05, args)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_studies(__doc__, simulated, real, validity)

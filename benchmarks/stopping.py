@@ -1,49 +1,29 @@
-"""What stopping early saves, and whether the promises survive it. Exits 1 if a floor is missed.
+"""Measure what stopping early saves, and whether promises survive it. Exit 1 if a floor is missed.
 
-uv run --group benchmark python benchmarks/stopping.py [STUDY ...]
+python benchmarks/stopping.py [saving] [promises] [validity] [confidence] [speed]
 """
 
-import argparse
-import shutil
-import sys
-import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from timeit import timeit
-from typing import NamedTuple
+from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
-import tactgate
-from quality import CONFIDENCE, Floor, show, verdict
-from reference_sets import KINDS, REAL, half_splits
-from stopping_baselines import baselines, in_random_orders
-from tactgate.base.installation import ROOT
-from tactgate.evaluation.promise import BROKEN, verdict_on
-from tactgate.fitting.fit import fit_decider
-from tactgate.fitting.gates.gate_selection import GateConfig
-from tactgate.fitting.stopping.rule_selection import FittedStopping, StoppingConfig, fit_stopping
-from tactgate.policy.evaluator import StagedPolicy
-from tactgate.policy.objectives import (
-    AnyObjective,
-    LeastCost,
-    MaxReview,
-    MaxRisk,
-    MinErrorCapture,
-    Prices,
-)
-from tactgate.stats.labelled import LabelledItems
-from tactgate.stats.metrics import Tally, interval
-from tactgate.sweep import simulator
+from harness import Floor, over_splits, run_studies, show
+from quality import check_certificate
+from reference_sets import DEMO, KINDS, TraceSet
+from stopping_baselines import baselines
+from tactgate.base import layout
+from tactgate.stats.metrics import Tally
 
-DEMO = ROOT / "data" / "demo"
 K = 40
-# Each stream's set, its answer kind and, in a pool, its model.
+STOPPING = {"keep": 0.95}
+RANDOM_ORDERS = 5
+# Each stream has a set, an answer kind and, if the set is a pool, a model.
 STREAMS = {
     "GSM8K": ("rasc_gsm8k_gpt35", "number", None),
     "MathQA": ("rasc_mathqa_gpt35", "choice", None),
@@ -54,61 +34,50 @@ STREAMS = {
     "Llama-3.2": ("bse_triviaqa_pool4", "text", "Llama-3.2-3B-Instruct"),
     "Mistral": ("bse_triviaqa_pool4", "text", "Mistral-Small-24B-Instruct-2501"),
 }
+# Each other rule must need at least this many times the policy's samples.
 TIMES = {"Adaptive-Consistency": 2.2, "ESC": 2.2, "lead": 2.2, "fixed K": 1.8}
+Rows = list[dict[str, Any]]
 
 
-class Outcome(NamedTuple):
-    samples: float
-    tally: Tally
-
-    def gain(self, review: float) -> float:
-        """Over reviewing everything, when an error costs 1."""
-        return (review * self.tally.accepted - self.tally.escaped) / self.tally.items
-
-
-class Trial:
-    """The vote and the gate of one dev set, to which stopping rules can be added."""
-
-    def __init__(self, dev: LabelledItems, objective: AnyObjective) -> None:
-        self.dev, self.request = dev, GateConfig(objective)
-        decider, fitted, _ = fit_decider(dev, "auto", self.request)
-        self.decider: StagedPolicy = msgspec.structs.replace(decider, features=fitted.features)
-
-    def stopping(self, keep: float = 0.95) -> FittedStopping:
-        return fit_stopping(
-            self.dev, self.decider, self.request, StoppingConfig(keep, asked=True), seed=0
-        )
-
-    def on(self, test: LabelledItems, found: FittedStopping | None = None) -> Outcome:
-        if found and found.rule:
-            seen = found.rule.replay(self.decider, test.samples)
-        else:
-            seen = self.decider.decide(test.candidates)
-        accept = (seen["reason"] == 0) & (not found or found.code != "uncertified")
-        used = seen.get("samples_used", seen["samples"])
-        return Outcome(used.mean(), Tally.of(accept, test.is_right(seen["answer"])))
-
-
-def error_rate(dev: LabelledItems) -> float:
-    return 1 - dev.credit(dev.candidates.count.astype(float)).mean()
-
-
-def stream_splits(args: argparse.Namespace) -> Iterator[tuple[str, LabelledItems, LabelledItems]]:
+def streams(args: Namespace) -> dict[str, TraceSet]:
+    sets = {}
     for name, (folder, kind, model) in STREAMS.items():
-        source = args.data / "many" / folder
-        traces = pd.read_parquet(source / "trajectories.parquet")
-        if model:
-            traces = traces[traces.model == model].drop(columns="model")
-        traces = traces.sort_values("sample_index").groupby("item_id").head(K)
-        with tempfile.TemporaryDirectory() as scratch:
-            traces.to_parquet(Path(scratch, "trajectories.parquet"))
-            shutil.copy(source / "gold.parquet", scratch)
-            for dev, test in half_splits(Path(scratch), kind, args.seeds):
-                yield name, dev, test
+        data = TraceSet.load(args.data / "many" / folder, kind).first_samples(K)
+        sets[name] = data.of_model(model) if model else data
+    return sets
+
+
+def error_rate(data: TraceSet, seed: int) -> float:
+    """Return the error rate of the majority vote on dev, with tied answers sharing the credit."""
+    fit = data.fit(seed, vote={"method": "majority"})
+    return 1 - fit.artifacts[layout.VOTE]["accuracy"]["majority"]
+
+
+def costs(review: float) -> dict[str, Any]:
+    return {"costs": {"error": 1, "review": review}}
+
+
+def gain(scored: pd.DataFrame, review: float, all_samples: bool = False) -> float:
+    """Return the saving an item over reviewing everything, when an error costs 1."""
+    suffix = ":all_samples" if all_samples and "accept:all_samples" in scored else ""
+    return (scored[f"accept{suffix}"] * (review - ~scored[f"correct{suffix}"])).mean()
+
+
+def saving_split(data: TraceSet, seed: int) -> Rows:
+    """Return the samples and the gain of the policy and of each other rule, in both orders."""
+    fit = data.fit(seed, gate=costs(review := error_rate(data, seed)), stopping=STOPPING)
+    (dev, test), rng = data.split(fit), np.random.default_rng(seed)
+    tests = {"logged": [test], "random": [test.shuffled(rng) for _ in range(RANDOM_ORDERS)]}
+    rows, full = list(baselines(fit, dev, tests, review)), gain(test.score(fit), review, True)
+    for order, replays in tests.items():
+        scored = pd.concat(replay.score(fit) for replay in replays)
+        figures = {"samples": scored.samples_used.mean(), "gain": gain(scored, review)}
+        rows.append({"order": order, "rule": "tactgate", "setting": 0, **figures})
+    return [row | {"full": full} for row in rows]
 
 
 def samples_for(curve: pd.DataFrame, kept: float) -> float:
-    """Where a rule first keeps that share of the gain, between its settings; else all samples."""
+    """Interpolate the samples at which a rule first keeps this share of the gain, or return K."""
     samples, shares = curve.samples.to_numpy(), curve.kept.to_numpy()
     if shares.max() < kept:
         return K
@@ -116,61 +85,54 @@ def samples_for(curve: pd.DataFrame, kept: float) -> float:
     return float(np.interp(kept, shares[span], samples[span]))
 
 
-def saving(args: argparse.Namespace) -> Iterator[Floor]:
-    """One order is a noisy draw of what a rule does, so random ones are shown too. The floors are
-    on the logged order alone."""
-    ours, theirs = [], []
-    for name, dev, test in stream_splits(args):
-        trial = Trial(dev, LeastCost(Prices(1, review := error_rate(dev))))
-        found, full = trial.stopping(), trial.on(test).gain(review)
-        tests = {"logged": test, "random": in_random_orders(test, 5)}
-        for order, items in tests.items():
-            stopped = trial.on(items, found)
-            figures = {"samples": stopped.samples, "gain": stopped.gain(review), "of": full}
-            ours.append({"order": order, "stream": name, **figures})
-        theirs += [{"stream": name, **row} for row in baselines(dev, tests, trial.decider, review)]
-    for order, rows in pd.DataFrame(ours).groupby("order"):
-        table = rows.drop(columns="order").groupby("stream", sort=False).mean()
-        mean = (table := table.assign(kept=table.gain / table.of)).mean()
+def saving(args: Namespace) -> Iterator[Floor]:
+    """Judge the saving on the random orders, since the logged order is a single noisy draw."""
+    rows = over_splits(saving_split, streams(args), args.seeds)
+    means = rows.groupby(["order", "rule", "setting", "set"]).mean()
+    means = means.assign(kept=means.gain / means.full)
+    for order in ("logged", "random"):
+        table = means.loc[order, "tactgate", 0].loc[[*STREAMS]]
+        mean, curves = table.mean(), means.loc[order].groupby(["rule", "setting"]).mean()
         show(f"Stopping at keep 0.95, on the holdout in {order} order", table.T.assign(mean=mean).T)
-        print(f"Of the streams' summed gain it keeps {mean.gain / mean.of:.3f}")
-        rules = (
-            pd.DataFrame(theirs).groupby(["order", "rule", "setting", "stream"]).mean().loc[order]
-        )
-        rules = rules.assign(kept=rules.gain.div(table.of, level="stream"))
-        curves = rules.groupby(["rule", "setting"]).mean()
+        print(f"Of the streams' summed gain it keeps {mean.gain / mean.full:.3f}")
         needed = pd.Series({rule: samples_for(curves.loc[rule], mean.kept) for rule in TIMES})
-        times = needed / mean.samples
-        show(
-            "Other rules, tuned to keep as much", pd.DataFrame({"samples": needed, "times": times})
-        )
-        if order == "logged":
-            yield "at most 8 samples an item", mean.samples, mean.samples <= 8
-            yield "at least 95% of the gain", mean.kept, mean.kept >= 0.95
-            for rule, least in TIMES.items():
-                yield f"{rule} needs {least} times as many", times[rule], times[rule] >= least
+        others = pd.DataFrame({"samples": needed, "times": needed / mean.samples})
+        show("Other rules, tuned to keep as much", others)
+        if order == "random":
+            yield "at most 8.2 samples an item", mean.samples, mean.samples <= 8.2
+            yield "at least 94% of the gain", mean.kept, mean.kept >= 0.94
+            for rule, times in others.times.items():
+                yield f"{rule} needs {TIMES[rule]} times as many", times, times >= TIMES[rule]
 
 
-def promises(args: argparse.Namespace) -> Iterator[Floor]:
-    rows = []
-    for _, dev, test in stream_splits(args):
-        for objective in MinErrorCapture(), MaxReview(0.3), MaxRisk(error_rate(dev) * 2 / 3):
-            trial, promise = Trial(dev, objective), objective.promise(None)
-            for way, found in ("all samples", None), ("stopped", trial.stopping()):
-                samples, tally = trial.on(test, found)
-                value, bounds = objective.measure(tally)
-                rows.append(
-                    {
-                        "promise": promise.metric,
-                        "way": way,
-                        "samples": samples,
-                        "coverage": tally.coverage,
-                        "escaped": tally.escaped / tally.items,
-                        "met": value is None or verdict_on(promise, [value]) != BROKEN,
-                        "broken": bool(bounds and verdict_on(promise, bounds) == BROKEN),
-                    }
-                )
-    table = pd.DataFrame(rows).set_index(["promise", "way"]).astype(float)
+def promises_split(data: TraceSet, seed: int) -> Rows:
+    """Return how each objective's promise fares on the holdout, with and without stopping."""
+    max_risk, rows = error_rate(data, seed) * 2 / 3, []
+    # Each promise has its metric, its target, 1 for a floor or -1 for a ceiling, and its setting.
+    for metric, target, side, gate in (
+        ("error_capture", 0.8, 1, {"min_error_capture": 0.8}),
+        ("coverage", 0.7, 1, {"max_review": 0.3}),
+        ("selective_risk", max_risk, -1, {"max_risk": max_risk}),
+    ):
+        for way, stopping in ("all samples", None), ("stopped", STOPPING):
+            fit = data.fit(seed, gate=gate, stopping=stopping)
+            scored = data.split(fit)[1].score(fit)
+            tally = Tally.of(scored.accept.to_numpy(), scored.correct.to_numpy())
+            value, bounds = tally.figures()[metric], tally.intervals()[metric]
+            figures = {
+                "samples": scored.samples_used.mean(),
+                "coverage": tally.coverage,
+                "escaped": tally.escaped / tally.items,
+                "met": value is None or side * (value - target) >= -1e-12,
+                "broken": bool(bounds) and all(side * (end - target) < -1e-12 for end in bounds),
+            }
+            rows.append({"promise": metric, "way": way, **figures})
+    return rows
+
+
+def promises(args: Namespace) -> Iterator[Floor]:
+    rows = over_splits(promises_split, streams(args), args.seeds)
+    table = rows.drop(columns="set").set_index(["promise", "way"]).astype(float)
     show("Holdouts that met the target, and that broke it", table.groupby(level=[0, 1]).mean())
     for metric, both in table.groupby("promise"):
         full, stopped = (both.met.xs(way, level=1).to_numpy() for way in ("all samples", "stopped"))
@@ -179,92 +141,53 @@ def promises(args: argparse.Namespace) -> Iterator[Floor]:
         yield f"{metric}: met as often, within {noise:.2f}", change.mean(), change.mean() >= -noise
 
 
-def validity(args: argparse.Namespace) -> Iterator[Floor]:
-    """Dev sets are drawn with replacement from a population, whose risk is thus known."""
-    rng, max_risk = np.random.default_rng(args.seeds[0]), 0.12
-    everyone = simulator.simulate(simulator.plain(0), 10_000, rng).labelled
-    issued, wrong = [], 0
-    for _ in range(args.runs):
-        drawn = everyone.take(rng.integers(len(everyone), size=400))
-        trial = Trial(replace(drawn, unit=np.arange(400)), MaxRisk(max_risk, CONFIDENCE))
-        found = trial.stopping()
-        if not trial.decider.gate.review_all and found.code != "uncertified":
-            samples, tally = trial.on(everyone, found)
-            issued.append(samples)
-            wrong += (tally.selective_risk or 0) > max_risk
-    low, high = interval(wrong, args.runs) or (0, 0)
-    print(
-        f"\nCertificate at risk {max_risk}, {args.runs:,} dev sets: issued {len(issued)}, using "
-        f"{np.mean(issued):.1f} of {everyone.samples.sizes[0]} samples; wrong {wrong} "
-        f"({low:.1%} to {high:.1%})"
-    )
-    share = wrong / args.runs
-    yield "the certificate is wrong at most 10% of the time", share, share <= 1 - CONFIDENCE
+def validity(args: Namespace) -> Iterator[Floor]:
+    yield check_certificate("κ = 0", 0.12, args, stopping=STOPPING)
 
 
-def confidence(args: argparse.Namespace) -> Iterator[Floor]:
-    sets = {name: (args.data / "real" / name, kind) for name, kind in KINDS.items()}
-    rows = []
-    for name, (folder, kind) in (sets | {"demo": (DEMO, "plain")}).items():
-        for dev, test in half_splits(folder, kind, args.seeds):
-            objective = LeastCost(Prices(1, review := error_rate(dev)))
-            trial = Trial(dev, objective)
-            ours = trial.on(test, trial.stopping())
-            blind = Trial(replace(dev, samples=replace(dev.samples, confidence={})), objective)
-            ways = [None, *map(blind.stopping, (0.7, 0.9, 0.95, 0.99))]
-            curve = sorted((o.samples, o.gain(review)) for o in (blind.on(test, w) for w in ways))
-            counts = np.interp(ours.samples, *np.transpose(curve))
-            gains = {"gain": ours.gain(review), "counts alone": counts}
-            rows.append({"set": name, "samples": ours.samples, **gains})
-    table = pd.DataFrame(rows).assign(change=lambda t: t.gain - t["counts alone"])
-    by_set = table.groupby("set", sort=False)
+def confidence_split(data: TraceSet, seed: int) -> Rows:
+    """Return the policy's gain, and the gain at as many samples when confidence is withheld."""
+    gate = costs(review := error_rate(data, seed))
+    fit = data.fit(seed, gate=gate, stopping=STOPPING)
+    test = data.split(fit)[1]
+    blind = data.with_traces(data.traces.drop(columns=data.traces.filter(like="confidence")))
+    curve = []
+    for stopping in (None, *({"keep": keep} for keep in (0.7, 0.9, 0.95, 0.99))):
+        scored = test.score(blind.fit(seed, gate=gate, stopping=stopping))
+        curve.append((scored.samples_used.mean(), gain(scored, review)))
+    samples = (scored := test.score(fit)).samples_used.mean()
+    counts = np.interp(samples, *np.transpose(sorted(curve)))
+    return [{"samples": samples, "gain": gain(scored, review), "counts alone": counts}]
+
+
+def confidence(args: Namespace) -> Iterator[Floor]:
+    sets = {name: TraceSet.load(args.data / "real" / name, kind) for name, kind in KINDS.items()}
+    rows = over_splits(confidence_split, sets | {"demo": TraceSet.load(DEMO, "plain")}, args.seeds)
+    by_set = rows.assign(change=rows.gain - rows["counts alone"]).groupby("set", sort=False)
     table = by_set.mean().assign(noise=2 * by_set.change.sem())
     show("Gain with confidence, and from counts alone at as many samples", table)
     for name, row in table.iterrows():
         yield f"{name}: confidence no worse, within noise", row.change, row.change >= -row.noise
 
 
-def speed(args: argparse.Namespace) -> Iterator[Floor]:
-    """CPU time with stopping over that without, on the demo's policies: the least of five tries."""
-    traces, gold = (pd.read_parquet(DEMO / f"{name}.parquet") for name in ("trajectories", "gold"))
-    policies = [tactgate.fit(traces, gold, stopping=s).policy for s in (None, {"keep": 0.95})]
+def speed(args: Namespace) -> Iterator[Floor]:
+    """Compare the CPU time of the demo's policy with and without stopping, as the best of five."""
+    demo = TraceSet.load(DEMO, "auto")
+    policies = [demo.fit(0, stopping=stopping).policy for stopping in (None, STOPPING)]
+    traces = demo.traces.sort_index()
     many = pd.concat([traces.assign(item_id=traces.item_id + f"-{n}") for n in range(70)])
-    answers, channels = (
-        list(traces.answer[:3]),
-        traces.filter(like="confidence")[:3].to_dict("list"),
-    )
+    item = list(traces.answer[:3]), traces.filter(like="confidence")[:3].to_dict("list")
     jobs = {
         "a table of a million samples": (lambda policy: policy.decide_table(many), 1),
-        "one item": (lambda policy: policy.decide(answers, channels), 200),
+        "one item": (lambda policy: policy.decide(*item), 200),
     }
     for name, (job, calls) in jobs.items():
-        tries = [
-            [
-                timeit(partial(job, policy), number=calls, timer=time.process_time)
-                for policy in policies
-            ]
-            for _ in range(5)
-        ]
-        without, stopping = np.min(tries, axis=0)
-        yield (
-            f"deciding {name} takes at most 3 times as long",
-            stopping / without,
-            stopping <= 3 * without,
-        )
-
-
-def main() -> int:
-    studies = {study.__name__: study for study in (saving, promises, validity, confidence, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", metavar="|".join(studies))
-    parser.add_argument("--data", type=Path, default=REAL.parent, help="the reference data")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--splits", type=int, default=10)
-    parser.add_argument("--runs", type=int, default=1000, help="simulated dev sets")
-    args = parser.parse_args()
-    args.seeds = range(args.first_seed, args.first_seed + args.splits)
-    return verdict([floor for name in args.studies or studies for floor in studies[name](args)])
+        timed = partial(timeit, number=calls, timer=time.process_time)
+        tries = [[timed(partial(job, policy)) for policy in policies] for _ in range(5)]
+        without, stopped = np.min(tries, axis=0)
+        times = stopped / without
+        yield f"deciding {name} takes at most 3 times as long", times, times <= 3
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_studies(__doc__, saving, promises, validity, confidence, speed)

@@ -1,60 +1,49 @@
-"""Published stopping rules, each with a logistic gate that is fitted where it stops.
+"""Replay published stopping rules, each with a logistic gate that is fitted where it stops.
 
-Adaptive-Consistency: Aggarwal et al. 2023. ESC: Li et al. 2024. They ship the policy's own vote,
-and their gates see all that the stopping rule's score sees, and the number of samples.
+Adaptive-Consistency is from Aggarwal et al. 2023, and ESC from Li et al. 2024. The rules ship the
+policy's own vote. Their gates see the features of its stopping score, and the number of samples.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.special import betainc
 
-from tactgate.fitting.gates.cross_fitting import is_right
-from tactgate.policy.evaluator import StagedPolicy
+from reference_sets import TraceSet
+from tactgate import Fit
 from tactgate.policy.stages import first_samples, look_features, prediction_of
-from tactgate.stats import ragged
-from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.logit import fit_logistic
 from tactgate.stats.ragged import Array
 
-ORDERS = 4  # of each dev item
+DEV_ORDERS = 4  # random orders of each dev item that the gates are fitted on
 RIDGE = 10.0
 
 
-def in_random_orders(items: LabelledItems, orders: int) -> LabelledItems:
-    copies = items.take(np.tile(np.arange(len(items)), orders))
-    keys = np.random.default_rng(0).random(len(copies.correct))
-    return copies.reordered(ragged.sort_within(copies.samples.sizes, keys))
-
-
 class Prefixes:
-    """Items of K samples each. Arrays have a row for each number of samples, from 1 to K."""
+    """Prefixes describe items of K samples after each sample: arrays have K rows, from 1 to K."""
 
-    def __init__(self, items: LabelledItems, decider: StagedPolicy) -> None:
-        self.k, every = int(items.samples.sizes[0]), np.arange(len(items))
+    def __init__(self, replays: list[TraceSet], fit: Fit) -> None:
+        tables = [
+            [table.assign(item_id=table.item_id + f"#{n}") for table in (data.traces, data.gold)]
+            for n, data in enumerate(replays)
+        ]
+        traces, gold = map(pd.concat, zip(*tables, strict=True))
+        items, policy = TraceSet(traces, gold, replays[0].kind).labelled(fit), fit.policy.parts
+        self.k, every, rows = int(items.samples.sizes[0]), np.arange(len(items)), []
         self.key = np.append(items.samples.key_of, -1)[items.samples.spelling].reshape(-1, self.k).T
-        rows = []
         for n in range(1, self.k + 1):
             part = items.with_samples(*first_samples(items.samples, every, n))
-            prediction, k, candidates = (
-                prediction_of(decider, part.candidates, None),
-                part.samples.sizes,
-                part.candidates,
-            )
-            x = [*look_features(prediction, decider, k).values(), np.log(k)]
-            others = (
-                np.arange(len(candidates.count))
-                != candidates.best(candidates.count)[candidates.item]
-            )
-            counts = (
-                candidates.item_max(candidates.count),
-                candidates.item_max(candidates.count * others),
-            )
-            rows.append((np.column_stack(x), is_right(part, prediction), *counts))
+            candidates, k, count = part.candidates, part.samples.sizes, part.candidates.count
+            prediction = prediction_of(policy, candidates, None)
+            x = np.column_stack([*look_features(prediction, policy, k).values(), np.log(k)])
+            others = np.arange(len(count)) != candidates.best(count)[candidates.item]
+            counts = candidates.item_max(count), candidates.item_max(count * others)
+            rows.append((x, part.is_right(prediction.spelling), *counts))
         self.x, self.correct, self.top, self.second = map(np.array, zip(*rows, strict=True))
 
     def stops(self) -> Iterator[tuple[str, float, Array]]:
-        """Each rule and setting, with the row at which it stops each item."""
+        """Yield each rule and setting, with the row at which it stops each item."""
 
         def first(met: Array) -> Array:
             return np.where(met.any(axis=0), met.argmax(axis=0), self.k - 1)
@@ -74,23 +63,24 @@ class Prefixes:
             yield "ESC", block, first(met)
 
     def at(self, stop: Array) -> tuple[Array, Array, Array]:
-        """The features there, whether the answer is right, and whether there is one."""
+        """Return each item's features at its stop, and whether it is right and is answered."""
         where = stop, np.arange(len(stop))
         return self.x[where], self.correct[where], self.top[where] > 0
 
 
 def baselines(
-    dev: LabelledItems, tests: dict[str, LabelledItems], decider: StagedPolicy, review: float
+    fit: Fit, dev: TraceSet, tests: dict[str, list[TraceSet]], review: float
 ) -> Iterator[dict[str, str | float]]:
-    """Mean samples and gain on each test set, when an error costs 1 and a review `review`."""
-    fitting = Prefixes(in_random_orders(dev, ORDERS), decider)
-    tested = {name: Prefixes(test, decider) for name, test in tests.items()}
+    """Yield each rule's mean samples and gain in each order of `tests`, when an error costs 1."""
+    rng = np.random.default_rng(0)
+    fitting = Prefixes([dev.shuffled(rng) for _ in range(DEV_ORDERS)], fit)
+    tested = {name: Prefixes(replays, fit) for name, replays in tests.items()}
     stops = {name: prefixes.stops() for name, prefixes in tested.items()}
     for rule, setting, stop in fitting.stops():
         x, right, _ = fitting.at(stop)
         mean, sd = x.mean(axis=0), np.where(x.std(axis=0) < 1e-6, np.inf, x.std(axis=0))
         x = np.column_stack([np.ones(len(x)), (x - mean) / sd])
-        ridge = np.append(0.01, np.full(len(mean), RIDGE * ORDERS))
+        ridge = np.append(0.01, np.full(len(mean), RIDGE * DEV_ORDERS))
         weights = fit_logistic(x, right * 1.0, np.zeros(len(ridge)), ridge)
         for order, prefixes in tested.items():
             new, correct, answered = prefixes.at(stop := next(stops[order])[2])
