@@ -1,4 +1,4 @@
-"""Seeded trajectories and gold for each feature, in any size."""
+"""Generate seeded trajectories and gold for each feature, in any size."""
 
 import json
 import random
@@ -28,31 +28,31 @@ def _name(number: int) -> str:
 
 @dataclass(frozen=True)
 class Case:
-    """`say` spells an item's right value, or one `off` it. Gold is `write`'s spelling."""
+    """A case describes a feature's inputs. `spell` writes an item's value, wrong by `off`."""
 
     items: int
-    say: Callable[["Case", random.Random, int, int], str]
-    write: Callable[["Case", random.Random, int, int], str] | None = None
+    spell: Callable[["Case", random.Random, int, int], str]
+    spell_gold: Callable[["Case", random.Random, int, int], str] | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     column: str = "answer"
-    samples: int = 8  # of each model
+    samples: int = 8  # samples of each model
     models: int = 1
     fields: int = 6
-    lines: int = 40  # of a completion, at about 50 characters each
-    batches: int = 1  # that `monitor` reads
-    studies: int = 1  # in the ledger
+    lines: int = 40  # lines in a completion, at about 50 characters each
+    batches: int = 1  # batches that `monitor` reads
+    studies: int = 1  # studies in the ledger
 
     def tables(self, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         rng, rows, gold = random.Random(seed), [], []
         for item in range(self.items):
             name, value, ease = f"s{seed}-{item}", rng.randrange(10**6), rng.betavariate(1.6, 1)
-            gold.append((name, (self.write or self.say)(self, rng, value, 0)))
+            gold.append((name, (self.spell_gold or self.spell)(self, rng, value, 0)))
             for index in range(self.samples * self.models):
                 model = index % self.models
                 off = 0 if rng.random() < ease else 1 + model + int(rng.expovariate(0.4))
-                said = None if rng.random() < 0.02 else self.say(self, rng, value, off)
+                answer = None if rng.random() < 0.02 else self.spell(self, rng, value, off)
                 rows.append(
-                    (name, index, f"m{model}", said, rng.gauss(-0.5 - 0.1 * (off > 0), 0.2))
+                    (name, index, f"m{model}", answer, rng.gauss(-0.5 - 0.1 * (off > 0), 0.2))
                 )
         names = ["item_id", "sample_index", "model", self.column, "confidence"]
         traces = pd.DataFrame(rows, columns=names).drop(columns=["model"] * (self.models == 1))

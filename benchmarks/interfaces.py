@@ -1,4 +1,4 @@
-"""Each feature through each interface, and at ten times the input. Exits 1 if time grows faster.
+"""Time each feature in each interface, and at ten times the input. Exit 1 if time grows faster.
 
 uv run python benchmarks/interfaces.py [WORD...]
 
@@ -38,8 +38,8 @@ from tactgate.pipeline.recorded import execute, warm_up
 from tactgate.pipeline.steps import STEPS
 
 GROWTH = 10
-MOST = 15  # times the seconds, which leaves room for sorting and for noise
-LEAST_SECONDS = 0.02  # a shorter time counts as this
+MAX_SLOWDOWN = 15  # more than GROWTH, to leave room for sorting and for noise
+LEAST_SECONDS = 0.02  # A shorter time counts as this.
 FEATURES = {
     "plain": Case(1000, number),
     "completions": Case(200, completion, number, column="text"),
@@ -51,14 +51,14 @@ FEATURES = {
 }
 FEATURES["review loop"] = Case(500, number, batches=5)
 FEATURES["ledger"] = Case(300, number, studies=2)
-# Where the others would only repeat the figures of `plain`.
+# These interfaces would only repeat the figures of `plain`.
 SKIPPED = {
     "pool": {"import"},
     "stopping": {"import"},
     "review loop": {"import", "audit", "fit", "decide_table", "decide"},
     "ledger": {"import", "fit", "decide_table", "decide"},
 }
-# A feature, and what grows.
+# Each row names a feature, and the size that grows.
 ROWS = [
     *((name, grows) for name in list(FEATURES)[:-2] for grows in ("items", "samples")),
     ("completions", "lines"),
@@ -70,14 +70,14 @@ ROWS = [
 
 
 def forked(work: Callable[[], object]) -> tuple[float, float]:
-    """CPU seconds and peak GB."""
+    """Run `work` in a child process, and return its CPU seconds and peak GB."""
     sys.stdout.flush()
     if not (child := os.fork()):
         try:
-            with redirect_stdout(said := StringIO()), redirect_stderr(said):
+            with redirect_stdout(output := StringIO()), redirect_stderr(output):
                 work()
         except BaseException:
-            print(said.getvalue(), file=sys.stderr)
+            print(output.getvalue(), file=sys.stderr)
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
@@ -88,7 +88,7 @@ def forked(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def run(*words: str) -> None:
-    if command(words) not in (0, 3):  # 3 is a broken promise
+    if command(words) not in (0, 3):  # Status 3 means a broken promise.
         raise RuntimeError(f"tactgate {' '.join(words)}")
 
 
@@ -120,7 +120,7 @@ def write_inputs(case: Case) -> None:
 
 
 def write_batches(case: Case) -> None:
-    """The batches after `apply`'s own, and labels for all."""
+    """Apply the policy to every batch after the first, and write labels for all batches."""
     labels = [pd.read_parquet("gold.parquet")]
     for seed in range(1, case.batches):
         traces, gold = case.tables(seed)
@@ -131,7 +131,7 @@ def write_batches(case: Case) -> None:
 
 
 def decide(case: Case) -> None:
-    """A tenth of the items, one call each."""
+    """Decide a tenth of the items, with one call each."""
     policy, rows = tactgate.Policy.load("results/frozen"), pd.read_parquet("traces.parquet")
     call = policy.decide if case.column == "answer" else policy.decide_texts
     size = case.samples * case.models
@@ -142,7 +142,7 @@ def decide(case: Case) -> None:
 
 
 def interfaces(case: Case) -> Iterator[tuple[str, Callable[[], object]]]:
-    """In the order that they need each other. Those without a name only prepare."""
+    """Yield each interface after those that it needs. A step with no name only prepares input."""
     kind, gold = case.settings.get("answers", {}).get("kind", "auto"), ("--gold", "gold.parquet")
     batches = [f"batch{seed}" for seed in range(case.batches)]
     yield "", partial(write_inputs, case)
@@ -182,7 +182,7 @@ def main() -> int:
     parser.add_argument(
         "words", nargs="*", help="only these features, and the rows where these grow"
     )
-    words, too_fast = {*parser.parse_args().words}, []
+    words, missed = {*parser.parse_args().words}, []
     warnings.simplefilter("ignore")
     import_everything()
     names = [name for name, _ in interfaces(FEATURES["plain"]) if name]
@@ -208,12 +208,12 @@ def main() -> int:
                     continue
                 before, after = small[name][0], large[name][0]
                 cells.append(f"{before:.2f} → {after:.2f} ({after / before:.1f})")
-                if after > MOST * max(before, LEAST_SECONDS):
-                    too_fast.append(f"{feature}, {grows}: {name}")
+                if after > MAX_SLOWDOWN * max(before, LEAST_SECONDS):
+                    missed.append(f"{feature}, {grows}: {name}")
             print("|", " | ".join(cells), f"| {max(gb for _, gb in large.values()):.2f} |")
-    for text in too_fast:
-        print(f"MISSED {text} takes over {MOST} times as long on {GROWTH} times the input")
-    return bool(too_fast)
+    for text in missed:
+        print(f"MISSED {text} takes over {MAX_SLOWDOWN} times as long on {GROWTH} times the input")
+    return bool(missed)
 
 
 if __name__ == "__main__":

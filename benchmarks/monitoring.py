@@ -1,4 +1,4 @@
-"""How often the monitor errs, and how many labels it needs. Exits 1 past its false-alarm rate.
+"""Simulate the monitor's errors and the labels that it needs. Exit 1 past its false-alarm rate.
 
 uv run python benchmarks/monitoring.py [--years 1000]
 """
@@ -20,7 +20,7 @@ from tactgate.monitoring.verdict import (
 from tactgate.stats.ragged import Array
 
 WEEKS, COVERAGE, QUEUE_RISK = 52, 0.7, 0.5
-# Each has its true figures exactly at the promise. The last is how reviewers behave.
+# Each case has limits, a true risk that is exactly at the promise, and how reviewers behave.
 AT_THE_LIMIT = {
     "max_risk 10%": (Limits(0.1), 0.1, "prompt"),
     "max_risk 10%, labels late and skipped": (Limits(0.1), 0.1, "careless"),
@@ -29,10 +29,10 @@ AT_THE_LIMIT = {
 }
 
 
-def weekly_looks(
+def weekly_counts(
     rng: np.random.Generator, risks: Array, checks: int, reviewers: str = "prompt"
 ) -> Iterator[Counts]:
-    """The counts after each week. Traffic varies tenfold, and the sampling rate with it.
+    """Yield the counts after each week. Traffic varies tenfold, and the sampling rate with it.
 
     Careless reviewers get through some of a week's checks on time and the rest a month late, and
     skip one right answer in fifty for good.
@@ -60,10 +60,10 @@ def weekly_looks(
 
 
 def wrong_verdicts(limits: Limits, risk: float, reviewers: str, years: int) -> dict[str, float]:
-    """The share of years with each verdict at any look."""
+    """Return the share of years in which each verdict is given in any week."""
     rng, checks = np.random.default_rng(0), limits.enough_checks()
     seen = [
-        {assess(t, limits)[0] for t in weekly_looks(rng, np.full(WEEKS, risk), checks, reviewers)}
+        {assess(t, limits)[0] for t in weekly_counts(rng, np.full(WEEKS, risk), checks, reviewers)}
         for _ in range(years)
     ]
     return {verdict: sum(verdict in year for year in seen) / years for verdict in (BROKEN, HELD)}
@@ -72,12 +72,12 @@ def wrong_verdicts(limits: Limits, risk: float, reviewers: str, years: int) -> d
 def labels_needed(
     limit: float, good_weeks: int, risk: float, checks: int, runs: int, verdict: str = BROKEN
 ) -> Array:
-    """Spot checks until `verdict`, once the risk is `risk`. Good weeks are at half the limit."""
+    """Count the spot checks until `verdict` at `risk`, after good weeks at half the limit."""
     rng, risks = np.random.default_rng(1), np.repeat([limit / 2, risk], [good_weeks, 200])
     needed = []
     for _ in range(runs):
-        looks = (t for t in weekly_looks(rng, risks, checks) if len(t.checks) > good_weeks)
-        ends = (t for t in looks if assess(t, Limits(limit))[0] == verdict)
+        weeks = (t for t in weekly_counts(rng, risks, checks) if len(t.checks) > good_weeks)
+        ends = (t for t in weeks if assess(t, Limits(limit))[0] == verdict)
         needed.append(next((t.checks[good_weeks:].sum() for t in ends), np.inf))
     return np.array(needed)
 

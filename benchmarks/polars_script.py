@@ -1,4 +1,4 @@
-"""What a user would write instead: D, γ, the TACT vote and an agreement gate, in Polars.
+"""Compute D, γ, the TACT vote and an agreement gate in Polars, as a user would without tactgate.
 
 python polars_script.py TRACES GOLD DECISIONS
 """

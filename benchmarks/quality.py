@@ -135,7 +135,7 @@ def real(args: Namespace) -> Iterator[Floor]:
     sets = {name: TraceSet.load(args.data / "real" / name, kind) for name, kind in kinds.items()}
     rows = over_splits(real_split, sets | {"demo": TraceSet.load(DEMO, "plain")}, args.seeds)
     means = rows.groupby(["case", "set"], sort=False).mean()
-    table, rise = means.loc["intact"].drop(columns="escaped"), means.drop("intact")
+    table, rise = means.loc["intact"].drop(columns="escaped"), means.drop("intact", level="case")
     gain, mean = 100 * (table.auto - table.majority)[[*KINDS]], table.loc[[*KINDS]].mean()
     show(f"Real traces: holdout means of {args.splits} half splits", table.T.assign(mean=mean).T)
     rise = rise[["coverage", "escaped"]].groupby("set").max()

@@ -1,4 +1,4 @@
-"""Structured answers on the invoices example, beside whole-string majority, over ten half splits.
+"""Compare votes on JSON invoices with a majority of whole strings, over ten half splits.
 
 python benchmarks/records.py
 """
@@ -22,9 +22,9 @@ GATE = ("coverage", "selective_risk", "error_capture")
 
 
 def scores(decided: pd.DataFrame, gold: pd.Series, reader: Reader) -> dict[str, Any]:
-    """Every policy's answers are graded alike, as records."""
-    ours = [reader.key(answer) if isinstance(answer, str) else None for answer in decided["answer"]]
-    pairs = list(zip(ours, decided["item_id"].map(gold).map(reader.key), strict=True))
+    """Return a policy's figures. Every policy's answers are graded alike, as records."""
+    keys = [reader.key(answer) if isinstance(answer, str) else None for answer in decided["answer"]]
+    pairs = list(zip(keys, decided["item_id"].map(gold).map(reader.key), strict=True))
     right = np.array([answer == wanted for answer, wanted in pairs])
     gate = Tally.of((decided["decision"] == "ACCEPT").to_numpy(), right).figures()
     by_field = {

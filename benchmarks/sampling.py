@@ -1,4 +1,4 @@
-"""How near `tactgate sample` comes to the ideal rate, and whether its memory is flat.
+"""Measure how near `tactgate sample` comes to the ideal rate, and whether its memory is flat.
 
     python benchmarks/sampling.py [--samples 10000 100000]
 
@@ -19,8 +19,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-LATENCY, AT_ONCE, EACH, TOKENS = 0.1, 64, 10, 100
-LEAST_RATE, MOST_GROWTH = 0.8, 1.1  # of the ideal; of memory, over the first size's
+LATENCY, CONCURRENCY, PER_ITEM, TOKENS = 0.1, 64, 10, 100
+LEAST_RATE = 0.8  # a share of the ideal rate
+MOST_GROWTH = 1.1  # peak memory over that of the first size
 _TOKEN = {"token": " word", "logprob": -0.25, "bytes": list(b" word"), "top_logprobs": []}
 _CHOICE = {
     "message": {"content": "Reply %d." + " word" * TOKENS + ". The answer is 4."},
@@ -53,13 +54,13 @@ async def measure(samples: int, folder: Path) -> Measured:
                 writer.write(HEAD % len(body) + body)
         writer.close()
 
-    rows = (f"q{n},What is {n} less {n - 4}?,4\n" for n in range(samples // EACH))
+    rows = (f"q{n},What is {n} less {n - 4}?,4\n" for n in range(samples // PER_ITEM))
     (folder / "q.csv").write_text("item_id,question,gold\n" + "".join(rows))
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
-        command = f"sample q.csv --base-url {url} --model m --samples {EACH} -o out"
+        command = f"sample q.csv --base-url {url} --model m --samples {PER_ITEM} -o out"
         process = subprocess.Popen(
-            [sys.executable, "-m", "tactgate", *command.split(), f"--concurrency={AT_ONCE}"],
+            [sys.executable, "-m", "tactgate", *command.split(), f"--concurrency={CONCURRENCY}"],
             cwd=folder,
             env=os.environ | {"OPENAI_API_KEY": ""},
             stdout=subprocess.DEVNULL,
@@ -69,7 +70,7 @@ async def measure(samples: int, folder: Path) -> Measured:
         sys.exit(f"the command failed, after {len(arrivals):,} of {samples:,} requests")
     rate = samples / (arrivals[-1] - arrivals[0] + LATENCY)
     cpu_ms = 1000 * (used.ru_utime + used.ru_stime) / samples
-    return Measured(rate, rate * LATENCY / AT_ONCE, cpu_ms, used.ru_maxrss / 1024)
+    return Measured(rate, rate * LATENCY / CONCURRENCY, cpu_ms, used.ru_maxrss / 1024)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Speed and memory, as ratios to baselines of the same run. Exits 1 if a bound is missed.
+"""Measure speed and memory as ratios to baselines of the same run. Exit 1 if a bound is missed.
 
 uv run --group benchmark python benchmarks/scale.py [PART...] --folder SCRATCH --earlier PYTHON
 """
@@ -19,12 +19,12 @@ import numpy as np
 from scipy import stats
 
 from synthetic import CASES, FORMATS
-from tactgate.policy.votes import tact_weights, tally
+from tactgate.policy.votes import tact_weights
 from tactgate.stats.candidates import NO_PRIMARY, Samples
 from tactgate.stats.discrimination import discriminate
 from tactgate.stats.ragged import Array
 
-# What was measured, its value, and the interval that it must lie in.
+# A bound holds what was measured, its value, and the interval that it must lie in.
 Bound = tuple[str, float, float, float]
 
 GAMMA = 0.7
@@ -76,7 +76,7 @@ def call(command: list[str], folder: Path) -> float:
 
 
 def scipy_item(answers: Array, confidence: Array) -> tuple[float, float, int]:
-    """D, its null variance and the TACT winner of one item, where answer 0 is right."""
+    """Return D, its null variance and the TACT winner of one item, where answer 0 is right."""
     right, m = answers == 0, len(answers)
     ranks, n1 = stats.rankdata(confidence), right.sum()
     d = variance = np.nan
@@ -98,19 +98,19 @@ def kernel(args: argparse.Namespace) -> Iterator[Bound]:
     cuts = sizes.cumsum()[:looped]
     each = list(zip(np.split(answers, cuts)[:-1], np.split(confidence, cuts), strict=False))
 
-    def ours() -> list[Array]:
+    def vectorised() -> list[Array]:
         parts = []
-        for _, _, pool in samples.blocks():
-            table = discriminate(pool.channel(), pool.key == 0)
-            winner = tally(pool, tact_weights(pool, GAMMA)).winner
-            parts.append(np.column_stack([table["d"], table["variance"], pool.key[winner]]))
+        for _, _, candidates in samples.blocks():
+            table = discriminate(candidates.channel(), candidates.key == 0)
+            winner = candidates.best(tact_weights(candidates, GAMMA))
+            parts.append(np.column_stack([table["d"], table["variance"], candidates.key[winner]]))
         return parts
 
     def loop() -> list[tuple[float, float, int]]:
         return [scipy_item(*item) for item in each]
 
-    np.testing.assert_allclose(np.concatenate(ours())[:looped], loop(), atol=1e-12)
-    fast, slow = seconds(ours, 3) / items, seconds(loop, 3) / looped
+    np.testing.assert_allclose(np.concatenate(vectorised())[:looped], loop(), atol=1e-12)
+    fast, slow = seconds(vectorised, 3) / items, seconds(loop, 3) / looped
     print(
         f"D and the vote, 4 to 28 samples an item: {fast * 1e6:.2f} µs; scipy {slow * 1e6:.0f} µs"
     )
@@ -118,19 +118,19 @@ def kernel(args: argparse.Namespace) -> Iterator[Bound]:
 
 
 def in_turn(*works: Callable[[], Any]) -> Array:
-    """The median of each one's figures, taken in turn so that all meet the same machine."""
+    """Return each function's median figures. They take turns, so that all meet the same load."""
     return np.median([[work() for work in works] for _ in range(REPEATS)], axis=0)
 
 
 def timed(folder: Path, *command: str | Path) -> tuple[float, float]:
-    """Seconds, and peak GB."""
+    """Run a command, and return its seconds and peak GB."""
     start = time.perf_counter()
     memory = call(list(map(str, command)), folder)
     return time.perf_counter() - start, memory
 
 
 def fresh_run(study: Path, python: str = sys.executable) -> tuple[float, float]:
-    """Of the default workflow on two cores."""
+    """Run the default workflow from scratch on two cores, and return its seconds and peak GB."""
     for name in ("results", ".snakemake"):
         shutil.rmtree(study / name, ignore_errors=True)
     for path in (*study.glob("*.ledger*"), *study.glob(".tactgate*")):
@@ -142,8 +142,8 @@ def fresh_run(study: Path, python: str = sys.executable) -> tuple[float, float]:
     )
 
 
-def printed(study: Path, program: str, python: str = sys.executable) -> float:
-    """The seconds that a program says its calls took."""
+def reported_seconds(study: Path, program: str, python: str = sys.executable) -> float:
+    """Run a Python program, and return the seconds that it prints."""
     return float(subprocess.check_output([python, "-c", program], cwd=study))
 
 
@@ -154,7 +154,7 @@ def script(study: Path) -> tuple[float, float]:
 
 def study_of(args: argparse.Namespace, millions: int, case: str) -> Path:
     study = args.folder.resolve() / f"{case}-{millions}m"
-    # Written by another process, because a child's peak memory starts at its parent's.
+    # Another process writes the study, because a child's peak memory starts at its parent's.
     writer = Path(__file__).with_name("synthetic.py")
     subprocess.run([sys.executable, writer, study, str(millions * 10**6), case], check=True)
     os.sync()
@@ -170,30 +170,36 @@ def demo(args: argparse.Namespace) -> Iterator[Bound]:
         study.mkdir(parents=True, exist_ok=True)
         call([python, "-m", "tactgate", "init", "--demo"], study)
 
-    ours, theirs = in_turn(*map(partial, [fresh_run] * 2, studies, pythons))[:, 0]
-    print(f"the demo: {ours:.1f} s; 0.1.0 {theirs:.1f} s")
-    yield "the demo / 0.1.0's", ours / theirs, 0, 1
-    ours, theirs = in_turn(*map(partial, [printed] * 2, studies, [DECIDE] * 2, pythons))
-    print(f"Policy.decide: {ours * 1e3:.3f} ms; 0.1.0 {theirs * 1e3:.3f} ms")
-    yield "Policy.decide / 0.1.0's", ours / theirs, 0, 0.5
+    measured, baseline = in_turn(*map(partial, [fresh_run] * 2, studies, pythons))[:, 0]
+    print(f"the demo: {measured:.1f} s; 0.1.0 {baseline:.1f} s")
+    yield "the demo / 0.1.0's", measured / baseline, 0, 1
+    measured, baseline = in_turn(
+        *map(partial, [reported_seconds] * 2, studies, [DECIDE] * 2, pythons)
+    )
+    print(f"Policy.decide: {measured * 1e3:.3f} ms; 0.1.0 {baseline * 1e3:.3f} ms")
+    yield "Policy.decide / 0.1.0's", measured / baseline, 0, 0.5
 
 
 def workflow(args: argparse.Namespace) -> Iterator[Bound]:
     for millions, case, most in (*((10, case, 2) for case in FORMATS), (40, "plain", 1)):
         study, name = study_of(args, millions, case), f"{millions}M {case}"
-        ours, theirs = in_turn(partial(fresh_run, study), partial(script, study))
+        measured, baseline = in_turn(partial(fresh_run, study), partial(script, study))
         print(
-            "{}: {:.1f} s, {:.2f} GB; the script {:.1f} s, {:.2f} GB".format(name, *ours, *theirs)
+            "{}: {:.1f} s, {:.2f} GB; the script {:.1f} s, {:.2f} GB".format(
+                name, *measured, *baseline
+            )
         )
-        yield f"{name}: workflow / script", ours[0] / theirs[0], 0, most
-        yield f"{name}: peak GB", ours[1], 0, MAX_GB
+        yield f"{name}: workflow / script", measured[0] / baseline[0], 0, most
+        yield f"{name}: peak GB", measured[1], 0, MAX_GB
 
 
 def notebook(args: argparse.Namespace) -> Iterator[Bound]:
     study = study_of(args, 10, "plain")
-    ours, theirs = in_turn(partial(printed, study, NOTEBOOK), lambda: script(study)[0])
-    print(f"fit and decide_table, on a DataFrame: {ours:.1f} s; the script {theirs:.1f} s")
-    yield "10M: fit and decide_table / script", ours / theirs, 0, 1
+    measured, baseline = in_turn(
+        partial(reported_seconds, study, NOTEBOOK), lambda: script(study)[0]
+    )
+    print(f"fit and decide_table, on a DataFrame: {measured:.1f} s; the script {baseline:.1f} s")
+    yield "10M: fit and decide_table / script", measured / baseline, 0, 1
 
 
 def against_plain(

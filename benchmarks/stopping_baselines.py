@@ -8,11 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from scipy.special import betainc
 
 from reference_sets import TraceSet
 from tactgate import Fit
-from tactgate.policy.stages import first_samples, look_features, prediction_of
+from tactgate.base import layout
+from tactgate.base.structs import from_json
+from tactgate.fitting.grading import is_right
+from tactgate.policy.features import FeatureSpec
+from tactgate.policy.stages import first_samples
 from tactgate.stats.logit import fit_logistic
 from tactgate.stats.ragged import Array
 
@@ -29,17 +34,20 @@ class Prefixes:
             for n, data in enumerate(replays)
         ]
         traces, gold = map(pd.concat, zip(*tables, strict=True))
-        items, policy = TraceSet(traces, gold, replays[0].kind).labelled(fit), fit.policy.parts
+        items = TraceSet(traces, gold, replays[0].kind).labelled(fit)
+        # A policy that has no stopping rule may have left some of the fitted features out.
+        spec = from_json(fit.artifacts[layout.VOTE]["features"], FeatureSpec)
+        policy = replace(fit.policy.parts, features=spec)
         self.k, every, rows = int(items.samples.sizes[0]), np.arange(len(items)), []
         self.key = np.append(items.samples.key_of, -1)[items.samples.spelling].reshape(-1, self.k).T
         for n in range(1, self.k + 1):
             part = items.with_samples(*first_samples(items.samples, every, n))
             candidates, k, count = part.candidates, part.samples.sizes, part.candidates.count
-            prediction = prediction_of(policy, candidates, None)
-            x = np.column_stack([*look_features(prediction, policy, k).values(), np.log(k)])
+            prediction = policy.predict(candidates)
+            x = np.column_stack([*policy.score_features(prediction, k, True).values(), np.log(k)])
             others = np.arange(len(count)) != candidates.best(count)[candidates.item]
             counts = candidates.item_max(count), candidates.item_max(count * others)
-            rows.append((x, part.is_right(prediction.spelling), *counts))
+            rows.append((x, is_right(part, prediction.spelling), *counts))
         self.x, self.correct, self.top, self.second = map(np.array, zip(*rows, strict=True))
 
     def stops(self) -> Iterator[tuple[str, float, Array]]:

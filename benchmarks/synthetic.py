@@ -1,4 +1,4 @@
-"""Large synthetic trajectory files, plain and awkward, written a block at a time."""
+"""Write large synthetic trajectory files, plain and awkward, a block at a time."""
 
 import sys
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ CASES = (
     "huge_item",
     "unused_text",
 )
-FORMATS = ("plain", "csv", "jsonl")  # the same rows; `plain` is Parquet
+FORMATS = ("plain", "csv", "jsonl")  # These hold the same rows, and `plain` is Parquet.
 
 
 def _texts(prefix: str, numbers: Array) -> pa.Array:
@@ -61,7 +61,7 @@ def _block(first: int, items: int, case: str) -> tuple[pa.Table, pa.Table]:
 
 
 def write_study(folder: Path, samples: int, case: str) -> None:
-    """`traces/*`, `gold.parquet` and `config.yaml`, unless they are there already."""
+    """Write `traces/*`, `gold.parquet` and `config.yaml`, unless they are there already."""
     if (folder / "config.yaml").exists():
         return
     (traces := folder / "traces").mkdir(parents=True, exist_ok=True)
