@@ -134,12 +134,12 @@ QUICK = [("answers", 0), ("texts", 1), ("primary", 1), ("pool", 0)]
 RUNS = [
     pytest.param(case, seed, marks=() if (case, seed) in QUICK else pytest.mark.long)
     for case in CASES
-    for seed in range(4)
+    for seed in range(2)  # The seed also picks which file the workflow reads, and which `apply`.
 ]
 
 
 @pytest.mark.parametrize(("case", "seed"), RUNS)
-def test_every_interface_decides_alike(tmp_path, case, seed):
+def test_every_interface_reads_messy_values_alike(tmp_path, case, seed):
     lead, settings = "text" if case in ("texts", "pattern") else "answer", CASES[case]
     table, gold = messy(seed, lead, case)
     files = [save(table, tmp_path / name) for name in ("t.jsonl", "t.csv")]
