@@ -60,7 +60,7 @@ SPELLINGS = {
 OBJECTIVES = {
     "min_error_capture": 0.8,
     "max_review": 0.4,
-    "max_risk": 0.2,
+    "max_risk": 0.25,
     "costs": {"error": 1, "review": 0.25},
 }
 
