@@ -4,29 +4,21 @@
 """
 
 import logging
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from snakemake.logging import logger
-from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.logging import DefaultFilter, DefaultFormatter, logger
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_storage_plugins.io import Mtime
 
-
-def _look_again_later(scheduler: Any, delay: int) -> None:
-    """As Snakemake's own, but the end of a run does not wait for it."""
-    timer = threading.Timer(delay, scheduler._open_jobs.release)
-    timer.daemon = True
-    timer.start()
+_DEFAULT_JOBS_A_SECOND = 100
 
 
 class Engine:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self.brief, self.hidden = False, list[str]()
-        JobScheduler._schedule_reevalutation = _look_again_later
 
     def config_files(self) -> list[Path]:
         """None under `module`, where they are the outer workflow's."""
@@ -55,6 +47,17 @@ class Engine:
         """Whether jobs run on this machine."""
         return self._workflow.local_exec
 
+    def lift_default_rate_limit(self) -> None:
+        """Turn off Snakemake's default limit on starting local jobs. A stricter one is kept.
+
+        Any limit sets a timer whenever jobs start, and the process cannot exit until it fires.
+        """
+        if self.executes and self.is_local:
+            settings = self._workflow.scheduling_settings
+            limit = settings.max_jobs_per_timespan
+            if limit and limit.max_jobs >= _DEFAULT_JOBS_A_SECOND * limit.timespan:
+                settings.max_jobs_per_timespan = None
+
     def judge_by_record(self, record: Path, current: bool) -> None:
         """Rerun the job that writes this record, and what follows it, unless it is current."""
         # Snakemake compares no times for a job whose oldest output has time 0. `ancient` inputs
@@ -67,7 +70,12 @@ class Engine:
 
     def log_to(self, path: Path) -> None:
         path.unlink(missing_ok=True)
-        logger.addHandler(self._workflow.logger_manager._default_filehandler(path))
+        handler, out = logging.FileHandler(path), self._workflow.output_settings
+        handler.setFormatter(DefaultFormatter(out.quiet, out.show_failed_logs))
+        handler.addFilter(
+            DefaultFilter(out.quiet, out.debug_dag, out.verbose, out.dryrun, out.printshellcmds)
+        )
+        logger.addHandler(handler)
 
     def be_brief(self, starting: Callable[[str, Mapping[str, str]], None]) -> None:
         """In a run that executes jobs, report each one to `starting`, with the rules to be run, and

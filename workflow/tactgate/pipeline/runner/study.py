@@ -198,6 +198,7 @@ class Study:
         return lambda wildcards: samples(wildcards) if self.stage == "score" else []
 
     def _as_inputs(self, paths: Iterable[Path]) -> list[str]:
+        self._engine.lift_default_rate_limit()
         if self._supervisor is None and self._engine.leads:
             # The first input that Snakemake asks for: every rule is declared, and the DAG is begun.
             specs = {name: self._spec(step) for name, step in STEPS.items()}
