@@ -1,4 +1,4 @@
-# tactgate: from sampled answers to a frozen vote and gate, and a holdout that tests them.
+# Fit a vote and a gate on sampled answers, freeze them, and test them on a holdout.
 
 import os
 
@@ -44,7 +44,7 @@ rule resplit:
     input:
         study.reached("dev"),
         study.read(layout.DEV_REPORT),
-        study.insisting("resplit"),
+        study.override("resplit"),
 
 
 rule freeze:
@@ -63,7 +63,7 @@ rule score:
     """Reveal holdout gold, and score the sealed decisions, even if dev looks wrong."""
     input:
         study.reached("score"),
-        study.insisting("score"),
+        study.override("score"),
 
 
 rule report:

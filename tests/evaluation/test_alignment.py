@@ -1,4 +1,4 @@
-"""The stop before a reveal, on simulated dev splits."""
+"""Test the stop that comes before holdout gold is read, on simulated dev splits."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from tactgate.evaluation.sanity_checks import gold_faults
 
 
 def stopped(items, labels, accuracy):
-    """The share of dev splits that stop, of a model with this accuracy."""
+    """Return the share of dev splits that stop, for a model with this accuracy."""
     right = np.random.default_rng(0).binomial(items, accuracy, 2000)
     rest = {"items": items, "chance": 1 / labels, "commonest_gold": 1 / labels}
     rest["samples_answered"] = 8 * items

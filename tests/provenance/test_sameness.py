@@ -1,4 +1,4 @@
-"""Knowing items again, against sets whose true overlap is known."""
+"""Test that items are recognised again, on sets whose true overlap is known."""
 
 import numpy as np
 import pyarrow as pa

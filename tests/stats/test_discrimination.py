@@ -101,11 +101,12 @@ def test_gamma_needs_ten_informative_items():
     assert gamma(10)["gamma"] > 3
 
 
-def test_blocks_cover_every_segment_once():
+def test_blocks_cover_every_segment_once(monkeypatch):
+    monkeypatch.setattr(ragged, "BLOCK", 7)
     rng = np.random.default_rng(0)
     for _ in range(200):
         sizes = rng.choice([0, 1, 3, 40], rng.integers(0, 12))
-        parts = list(ragged.blocks(sizes, 7))
+        parts = list(ragged.blocks(sizes))
         assert [at for items, _ in parts for at in range(len(sizes))[items]] == list(
             range(len(sizes))
         )

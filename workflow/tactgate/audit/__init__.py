@@ -1,1 +1,1 @@
-"""Check a results folder against its own records, its ledger, and a recomputation."""
+"""Check a results folder against its own job records, its ledger, and a recomputation."""

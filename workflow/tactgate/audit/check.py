@@ -1,4 +1,4 @@
-"""The outcome of one check."""
+"""Hold the outcome of one audit check."""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class Fault:
     file: str
-    cause: str  # reads on from the file's name
+    cause: str  # the rest of a sentence that starts with the file's name
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Whether a stored artifact's figures are those of a fresh one.
+"""Compare a stored artifact's figures with those of a fresh one.
 
 Prose is never compared, and a fresh artifact may hold more than the stored one, so a later release
 may reword and add. Numbers may differ in another processor's last digits.
@@ -24,7 +24,7 @@ PROSE = ("reason", "rule", "status_reason", "summary", "warnings", "why")
 
 
 def _is_prose(name: str, value: Any) -> bool:
-    """A user's group may be called `summary` too, but holds figures."""
+    """Check the value as well as the name, because a user's group may be called `summary`."""
     texts = value if isinstance(value, list) else [value]
     return name in PROSE and all(isinstance(text, str) for text in texts)
 
@@ -71,7 +71,7 @@ def _csv_rows(path: Path) -> list[dict[str, float | str]]:
 
 
 def same_artifact(stored: Path, fresh: Path, ignored: Collection[str]) -> bool:
-    """`ignored` names top-level JSON fields."""
+    """Return whether two files agree, apart from the top-level JSON fields in `ignored`."""
     if file_digest(stored) == file_digest(fresh):
         return True
     try:

@@ -1,4 +1,4 @@
-"""Checks on the order of events: the records' receipts, and the ledger itself."""
+"""Check the order of events, in the job records' receipts and in the ledger itself."""
 
 import json
 from collections.abc import Callable
@@ -33,7 +33,7 @@ EVENTS = {
 
 
 def find_workdir(results: Path, records: Records) -> Path:
-    """Where the study ran: beside its results, or here, for results that went somewhere else."""
+    """Return where the study ran: beside its results, or else the current folder."""
     beside = layout.home(results.resolve()).parent
     names = [name for record in records.values() for name in record["sources"]]
     return next((at for at in (beside, Path()) if all((at / n).exists() for n in names)), beside)
@@ -46,8 +46,7 @@ def ledger_of(results: Path, records: Records, workdir: Path | None = None) -> P
     return layout.default_ledger(layout.home(results))
 
 
-def entered(records: Records, job: str) -> Entry:
-    """The ledger entry that a job's receipt ends with."""
+def last_entry(records: Records, job: str) -> Entry:
     return (records[job].get("receipt") or [{}])[-1]
 
 
@@ -55,16 +54,13 @@ def check_order(results: Path, records: Records) -> Check:
     jobs = [job for job in EVENTS if job in records]
     jobs = [job for job in jobs if EVENTS[job] != SCORE or records[job]["format"] > 1]
     steps = " before ".join(
-        f"{EVENTS[job]} (entry {entered(records, job).get('n')})" for job in jobs
+        f"{EVENTS[job]} (entry {last_entry(records, job).get('n')})" for job in jobs
     )
     check = Check("order", steps or "nothing is frozen yet", skipped=not jobs)
     before: list[Entry] = []
     for job in jobs:
-        receipt, entry, file = (
-            records[job].get("receipt", []),
-            entered(records, job),
-            layout.record_name(job),
-        )
+        receipt, entry = records[job].get("receipt", []), last_entry(records, job)
+        file = layout.record_name(job)
         sound = receipt_is_sound(receipt) and entry.get("event") == EVENTS[job]
         check.require(sound, file, "has no sound receipt from the ledger")
         follows = len(receipt) > len(before) and receipt[: len(before)] == before
@@ -96,29 +92,29 @@ def _quotes(document: Entry, entry: Entry, *names: str) -> bool:
 
 def _reveal_agrees(reveal: Entry, results: Path, records: Records) -> bool:
     hashes = ("policy_sha256", "decisions_sha256", "gold_sha256")
-    score = entered(records, "score_holdout") if "score_holdout" in records else {}
+    score = last_entry(records, "score_holdout") if "score_holdout" in records else {}
     scored = not score or _quotes(reveal, score, "status", "revision")
-    return scored and _quotes(reveal, entered(records, "reveal_gold"), *hashes)
+    return scored and _quotes(reveal, last_entry(records, "reveal_gold"), *hashes)
 
 
 def _prior_reads_agree(stored: Entry, results: Path, records: Records) -> bool:
-    policy = entered(records, "freeze_policy")["policy_sha256"]
+    policy = last_entry(records, "freeze_policy")["policy_sha256"]
     read_prior_reads(results / layout.PRIOR_READS, policy)
     if file_digest(results / layout.POLICY) != policy:
-        return True  # that file is at fault
+        return True  # Another check reports the altered policy.
     dev = json.loads((results / layout.POLICY).read_bytes())["dev"]["items_sha256"]
     return stored["readings"] == readings_before(records["freeze_policy"]["receipt"], policy, dev)
 
 
-# Artifacts that repeat what the ledger was told.
+# These artifacts repeat what was entered in the ledger.
 _QUOTING: dict[str, Callable[[Entry, Path, Records], bool]] = {
     layout.TRIES: lambda tries, _, records: _quotes(
-        tries, entered(records, "count_tries"), "count", "confidence_left"
+        tries, last_entry(records, "count_tries"), "count", "confidence_left"
     ),
     layout.PRIOR_READS: _prior_reads_agree,
     layout.REVEAL: _reveal_agrees,
     layout.METRICS: lambda metrics, _, records: same_value(
-        score_event(metrics), entered(records, "score_holdout")
+        score_event(metrics), last_entry(records, "score_holdout")
     ),
 }
 
@@ -137,7 +133,7 @@ def check_ledger(results: Path, records: Records, path: Path, required: bool) ->
         return check
     check.detail = f"{len(entries)} entries chain up, and hold every receipt"
     if "reveal_gold" in records and "seal_decisions" in records:
-        decided, reading = (entered(records, job) for job in ("seal_decisions", "reveal_gold"))
+        decided, reading = (last_entry(records, job) for job in ("seal_decisions", "reveal_gold"))
         status = holdout_status(entries, decided, reading)["status"]
         check.detail += f"; by them the score is {status}"
         try:

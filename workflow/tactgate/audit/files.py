@@ -1,4 +1,4 @@
-"""Checks on the files themselves: records, digests, and the links between rules."""
+"""Check the job records, the artifacts' digests, and the links between rules."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,12 +15,12 @@ Records = Mapping[str, JobRecord]
 
 
 def _of_format_1(records: Records) -> list[str]:
-    """Only these can have written what is now another rule's."""
+    """Return the jobs of format 1, which alone can have written what is now another rule's file."""
     return [job for job, record in records.items() if record["format"] == 1]
 
 
 def _earlier_policy(results: Path) -> bool:
-    """Whether `frozen` is, file for file, that of an entry of the history."""
+    """Return whether the history holds every file that is in `frozen`."""
     names = [name for name in layout.files_in(results) if producer(name) == "freeze_policy"]
     kept = History(results, file_digest)
     return all(kept.has(name, file_digest(results / name)) for name in names)
@@ -69,7 +69,7 @@ def check_links(records: Records, lost: set[str]) -> Check:
 def check_hash(
     label: str, results: Path, artifact: str, checksum: str, entered: str | None
 ) -> Check:
-    """An artifact against its .sha256 file and the hash that was `entered` in the ledger."""
+    """Check an artifact against its .sha256 file and the hash that was `entered` in the ledger."""
     check = Check(label, f"{entered}, in {checksum} and in the ledger's receipt")
     check.require(file_digest(results / artifact) == entered, artifact, "is not the one entered")
     line = (results / checksum).read_bytes() if (results / checksum).is_file() else b""

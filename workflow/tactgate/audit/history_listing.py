@@ -1,4 +1,4 @@
-"""The entries of a study's history, oldest first."""
+"""List the entries of a study's history, oldest first."""
 
 import json
 from pathlib import Path
@@ -11,11 +11,11 @@ from tactgate.audit.files import Records
 from tactgate.base import layout
 from tactgate.base.errors import InputError
 from tactgate.config import schema
-from tactgate.pipeline.history import History, marks
+from tactgate.pipeline.history import History, result_key
 from tactgate.pipeline.runner.run_summary import format_rows
 from tactgate.pipeline.steps import ordered_records
 from tactgate.provenance.digests import file_digest
-from tactgate.provenance.ledger import Entry, Ledger, timeless
+from tactgate.provenance.ledger import Entry, Ledger, chained_fields
 
 _NOT_SHOWN = ("shards", "ledger", "sampling")
 
@@ -26,13 +26,12 @@ def _settings(records: Records) -> dict[str, Any]:
     return {name: given[name] for name in names if name in given}
 
 
-def _unusual(settings: dict[str, Any], node: dict[str, Any]) -> dict[str, Any]:
-    """The settings that are not at their defaults."""
+def _non_default(settings: dict[str, Any], node: dict[str, Any]) -> dict[str, Any]:
     found = {}
     for name, value in settings.items():
         child = node["properties"].get(name, {})
         if isinstance(value, dict) and "properties" in child:
-            value = _unusual(value, child)
+            value = _non_default(value, child)
         if value not in (child.get("default"), {}, None):
             found[name] = value
     return found
@@ -46,7 +45,7 @@ def _entry(folder: Path, records: Records, ledger: list[Entry]) -> dict[str, Any
         "path": str(folder),
         "policy_sha256": outputs[layout.POLICY],
         "ledger_entry": last["n"],
-        "time": next((e["time"] for e in ledger if timeless(e) == last), None),
+        "time": next((e["time"] for e in ledger if chained_fields(e) == last), None),
         "status": "sealed" if layout.DECISIONS in outputs else "frozen",
         "settings": _settings(records),
     }
@@ -68,10 +67,10 @@ def listing(results: Path) -> list[dict[str, Any]]:
     if not results.is_dir():
         raise InputError(f"{results}: no such folder")
     history, records = History(results, file_digest), ordered_records(results)[0]
-    ledger, latest = Ledger(ledger_of(results, records)).entries(), marks(records)
+    ledger, latest = Ledger(ledger_of(results, records)).entries(), result_key(records)
     entries = [
-        _entry(folder, theirs, ledger) | {"latest": marks(theirs) == latest}
-        for folder, theirs in history.entries.items()
+        _entry(folder, stored, ledger) | {"latest": result_key(stored) == latest}
+        for folder, stored in history.entries.items()
     ]
     return sorted(entries, key=lambda entry: entry["ledger_entry"])
 
@@ -94,7 +93,7 @@ def describe(entry: dict[str, Any]) -> str:
         f"{entry['status'].replace('_', ' ')}: {entry['status_reason']}"
     )
     when = f"{entry['time'] or 'unknown'}{', the latest run' * entry['latest']}"
-    settings = _unusual(entry["settings"], schema())
+    settings = _non_default(entry["settings"], schema())
     flow = yaml.safe_dump(
         settings, default_flow_style=True, sort_keys=False, allow_unicode=True, width=1e9
     )

@@ -1,4 +1,4 @@
-"""The audit: every check, in order. It writes nothing in the results folder or the ledger."""
+"""Run every audit check in order, without writing to the results folder or the ledger."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def audit(
     if not (records or damaged or any(map(producer, layout.files_in(results)))):
         raise InputError(f"{results}: not a results folder: it has no artifacts or records")
     workdir = workdir or event_order.find_workdir(results, records)
-    usual = event_order.ledger_of(results, records, workdir)
+    ledger_path = ledger or event_order.ledger_of(results, records, workdir)
     lost = {name for name in lost_from(results) if not (results / name).exists()}
     checks = [
         files.check_records(results, records, damaged, lost),
@@ -39,12 +39,10 @@ def audit(
     ]
     for label, job, artifact, checksum, field in _HASHED:
         if job in records:
-            digest = event_order.entered(records, job).get(field)
+            digest = event_order.last_entry(records, job).get(field)
             checks.append(files.check_hash(label, results, artifact, checksum, digest))
     checks.append(event_order.check_order(results, records))
-    checks.append(
-        event_order.check_ledger(results, records, ledger or usual, required=bool(ledger))
-    )
+    checks.append(event_order.check_ledger(results, records, ledger_path, required=bool(ledger)))
     at_fault = {fault.file for check in checks for fault in check.faults}
     checks += replay(results, records, at_fault | lost)
     if rerun:

@@ -18,7 +18,7 @@ from tactgate.pipeline.steps import producer
 from tactgate.provenance.digests import is_same_input
 from tactgate.provenance.job_records import FORMAT
 
-# What depends on the study's ledger, or on the bytes that one library version writes.
+# These depend on the study's ledger, or on the bytes that one library version writes.
 IGNORED_FIELDS = ("status", "decisions_sha256", "tries", "revision")
 IGNORED_FILES = (
     layout.DECISIONS_HASH,
@@ -30,8 +30,6 @@ IGNORED_FILES = (
 
 
 def _config(records: Records, workdir: Path) -> dict[str, Any]:
-    """The study's config, from the settings that its rules recorded."""
-
     def sources(job: str) -> list[str] | None:
         names = records.get(job, {}).get("sources", {})
         return [str((workdir / name).absolute()) for name in names] or None

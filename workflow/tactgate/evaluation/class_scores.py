@@ -1,4 +1,4 @@
-"""Risk and coverage by class, and the classes that are confused, where answers are labels."""
+"""Give risk and coverage by class, and the classes that are confused, where answers are labels."""
 
 import json
 from collections import Counter, defaultdict
@@ -70,7 +70,7 @@ def _named(labels: set[str]) -> str:
 
 
 def _figures(counts: Counter[tuple[bool, bool | None]]) -> dict[str, Any]:
-    """`counts` is by whether an item is accepted and whether it is right, which may be unknown."""
+    """Summarise item counts, keyed by (accepted, correct), where correct is None without gold."""
     wrong = [counts[accept, False] for accept in (True, False)]
     known = [counts[accept, True] + counts[accept, False] for accept in (True, False)]
     sides = [known[0] + counts[True, None], known[1] + counts[False, None]]

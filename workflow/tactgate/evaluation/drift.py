@@ -16,7 +16,7 @@ MIN_Z = 4.0
 
 
 def count_confidence(policy: PolicyDocument, samples: Samples) -> Counter[str]:
-    """Sums that add up over shards, for the channels that the policy uses."""
+    """Sum the confidence channels that the policy uses, in totals that add up over shards."""
     sums = Counter[str]()
     answered = samples.spelling >= 0
     sums["answered"] = int(answered.sum())

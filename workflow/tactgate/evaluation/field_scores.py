@@ -25,9 +25,7 @@ def _keys(answers: pa.ChunkedArray, reader: Reader) -> list[str | None]:
 
 def is_gold(answers: pa.ChunkedArray, gold_keys: pa.ChunkedArray, reader: Reader) -> Array:
     pairs = zip(_keys(answers, reader), gold_keys.to_pylist(), strict=True)
-    return np.array(
-        [bool(key) and is_accepted(key or "", accepted) for key, accepted in pairs], bool
-    )
+    return np.array([bool(key and is_accepted(key, accepted)) for key, accepted in pairs], bool)
 
 
 def is_unjudged(decisions: pa.Table, column: str, gold_keys: pa.ChunkedArray) -> Array:
@@ -40,18 +38,18 @@ def is_unjudged(decisions: pa.Table, column: str, gold_keys: pa.ChunkedArray) ->
     )
 
 
-def _differing(ours: Mapping[str, str], gold: Mapping[str, str]) -> set[str]:
-    return {path for path, _ in ours.items() ^ gold.items()}
+def _differing(given: Mapping[str, str], gold: Mapping[str, str]) -> set[str]:
+    return {path for path, _ in given.items() ^ gold.items()}
 
 
 def _wrong_items(keys: list[str | None], gold: list[list[str]]) -> dict[str, list[int]]:
-    """By field. Of several accepted records, the nearest counts."""
+    """List the wrong items by field. Of several accepted records, the nearest counts."""
     wrong = defaultdict(list)
     for item, (key, accepted) in enumerate(zip(keys, gold, strict=True)):
         if key and accepted and not is_accepted(key, accepted):
-            said = any(each != without_units(each) for each in accepted)
-            ours = fields_of(key if said else without_units(key))
-            for path in min((_differing(ours, fields_of(each)) for each in accepted), key=len):
+            has_units = any(each != without_units(each) for each in accepted)
+            given = fields_of(key if has_units else without_units(key))
+            for path in min((_differing(given, fields_of(each)) for each in accepted), key=len):
                 wrong[path].append(item)
     return wrong
 
@@ -59,13 +57,15 @@ def _wrong_items(keys: list[str | None], gold: list[list[str]]) -> dict[str, lis
 def field_scores(
     scored: pa.Table, reader: Reader, accept: Array, measured: Callable[[str, Array], Any]
 ) -> dict[str, Any]:
-    """Each field's figures; none where gold is verdicts. An item with no answer has every field
-    wrong, and a field that both the answer and gold lack is right."""
+    """Return each field's figures, or nothing where gold is verdicts.
+
+    An item with no answer has every field wrong. A field that both answer and gold lack is right.
+    """
     gold = scored["gold_keys"].to_pylist()
     known = np.array(list(map(bool, gold)), bool)
-    ours, theirs = (_keys(scored[name], reader) for name in ("answer", "answer_majority"))
-    answered = [np.array(list(map(bool, keys)), bool) for keys in (ours, theirs)]
-    wrong = [_wrong_items(keys, gold) for keys in (ours, theirs)]
+    shipped, majority = (_keys(scored[name], reader) for name in ("answer", "answer_majority"))
+    answered = [np.array(list(map(bool, keys)), bool) for keys in (shipped, majority)]
+    wrong = [_wrong_items(keys, gold) for keys in (shipped, majority)]
     in_gold = Counter(path for accepted in gold for key in accepted[:1] for path in fields_of(key))
     paths = sorted({*in_gold, *wrong[0]}, key=lambda p: (-in_gold[p] - len(wrong[0].get(p, ())), p))
     scores = {}

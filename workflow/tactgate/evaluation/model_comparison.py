@@ -21,7 +21,7 @@ MIN_ERRORS = 20
 
 
 class _Comparison:
-    """Which items have gold may depend on the shipped gate, so its weights serve every rival."""
+    """All models use the shipped gate's weights, as that gate may decide which items have gold."""
 
     def __init__(self, scored: pa.Table, split_by: str) -> None:
         self._scored, self._columns = scored, columns_of(scored)
@@ -41,7 +41,6 @@ class _Comparison:
         masks = accept, ~accept, accept & ~correct, ~accept & ~correct
         known = (float(self._weight[mask].sum()) for mask in masks)
         tally = Tally(int(accept.sum()), int((~accept).sum()), *known)
-        aurc = self._items.aurc(self._column("trust", label), correct)
         return {
             "samples": float(self._column("samples", label).mean()),
             **self._items.measured("accuracy", correct),
@@ -49,7 +48,7 @@ class _Comparison:
                 "coverage": tally.coverage,
                 "selective_risk": tally.selective_risk,
                 "error_capture": tally.error_capture,
-                "aurc": aurc,
+                "aurc": self._items.aurc(self._column("trust", label), correct),
             },
         }
 
@@ -57,21 +56,22 @@ class _Comparison:
         return self._items.paired(self._column("correct", one), self._column("correct", other))
 
     def aurc(self, one: str, other: str) -> Row:
-        """`gain` is how much lower the first one's is. The test needs equally weighted items."""
+        """Return how much lower `one`'s AURC is, with a p-value only if items weigh about alike."""
         known = self._known
         both = [(self._column("trust", x), self._column("correct", x)) for x in (one, other)]
-        ours, theirs = (self._items.aurc(*each) for each in both)
-        if ours is None or theirs is None:
+        one_aurc, other_aurc = (self._items.aurc(*each) for each in both)
+        if one_aurc is None or other_aurc is None:
             return {"gain": None, "p_value": None}
+        gain = other_aurc - one_aurc
         errors = max(int((known & ~correct).sum()) for _, correct in both)
         if errors < MIN_ERRORS or np.ptp(self._weight[known]) > 0.1 * self._weight.max():
-            return {"gain": theirs - ours, "p_value": None}
+            return {"gain": gain, "p_value": None}
         first, second = (aurc_parts(trust[known], correct[known]) for trust, correct in both)
-        return {"gain": theirs - ours, "p_value": two_sided(z_score(first - second, self._unit))}
+        return {"gain": gain, "p_value": two_sided(z_score(first - second, self._unit))}
 
 
 def _adjust(tests: list[Row]) -> int:
-    """Adds Holm's p-value to each test, and returns how many could be made."""
+    """Add Holm's p-value to each test, and return how many tests could be made."""
     made = [test for test in tests if test["p_value"] is not None]
     for test in tests:
         test["p_adjusted"] = None
@@ -81,13 +81,13 @@ def _adjust(tests: list[Row]) -> int:
 
 
 def compare_models(scored: pa.Table, policy: PolicyDocument) -> Row:
-    """`models`, `pool` and `shipped_model` of `metrics.json`; nothing unless dev was a pool."""
-    if not (rivals := policy.rivals):
+    """Return `models`, `pool` and `shipped_model` for `metrics.json`, if dev was a pool."""
+    if not (baselines := policy.rivals):
         return {}
     compare = _Comparison(scored.filter(~flags(scored["copy"])), policy.dev.split_by)
     tests = {
         pair: {"accuracy": compare.accuracy(*pair), "aurc": compare.aurc(*pair)}
-        for pair in combinations(rivals.by_label, 2)
+        for pair in combinations(baselines.by_label, 2)
     }
     count = _adjust([test for both in tests.values() for test in both.values()])
 
@@ -100,14 +100,14 @@ def compare_models(scored: pa.Table, policy: PolicyDocument) -> Row:
         }
 
     def row(label: str) -> Row:
-        others = {n: versus(label, label_of(n)) for n in rivals.models if label_of(n) != label}
+        others = {n: versus(label, label_of(n)) for n in baselines.models if label_of(n) != label}
         pool = {} if label == POOL else {"versus_pool": versus(label, POOL)}
-        vote = rivals.by_label[label].vote.method
+        vote = baselines.by_label[label].vote.method
         return {"vote": vote, **compare.figures(label), **pool, "versus": others}
 
     ensemble = policy.features.models
     return {
         "shipped_model": ensemble.names[0] if ensemble and ensemble.ignored else None,
-        "models": {name: row(label_of(name)) for name in sorted(rivals.models)},
+        "models": {name: row(label_of(name)) for name in sorted(baselines.models)},
         "pool": row(POOL) | {"tests": count},
     }

@@ -1,4 +1,4 @@
-"""Before gold is read: what a holdout could detect."""
+"""Say what gain a holdout could detect, before its gold is read."""
 
 import math
 from typing import Any
@@ -15,7 +15,7 @@ POWER = 0.8
 
 
 def detectable_gain(differing: int, items: int) -> float | None:
-    """The true gain in accuracy that McNemar's exact test would find four times in five.
+    """Return the true gain in accuracy that McNemar's exact test would find four times in five.
 
     It supposes that one of two differing answers is always right. Where both can be wrong, fewer
     items count in the test, and a slightly smaller gain is detectable.
@@ -32,7 +32,6 @@ def detectable_gain(differing: int, items: int) -> float | None:
 
 
 def outlook(decisions: pa.Table, method: str) -> dict[str, Any]:
-    """How large a gain over majority these decisions could show, from their differences alone."""
     items, majority = len(decisions), decisions["answer_majority"]
     votes: dict[str, dict[str, Any]] = {}
     for name in decisions.column_names:

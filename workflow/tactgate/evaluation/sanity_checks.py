@@ -1,5 +1,4 @@
-"""Notice a study that is wrong before its holdout is spent: gold that seems to belong to other
-items, answers that were not found, or answers that are the gold."""
+"""Notice misaligned gold, or answers that are missing or copy it, before a holdout is used up."""
 
 import math
 from collections.abc import Mapping
@@ -21,7 +20,7 @@ Json = Mapping[str, Any]
 
 
 def _against_chance(answers: pa.Array, gold: pa.Array, accuracy: float) -> dict[str, Any]:
-    """`chance` is the accuracy with gold shuffled among the items."""
+    """Return the accuracy beside `chance`, the accuracy with gold shuffled among the items."""
     given, wanted = (pc.value_counts(pc.utf8_lower(texts.drop_null())) for texts in (answers, gold))
     where = codes(pc.index_in(given.field("values"), wanted.field("values")))
     counts = wanted.field("counts").to_numpy()
@@ -51,8 +50,8 @@ def _margin(rate: float, items: int) -> float:
 def _like_chance(figures: Json, slack: int = 0) -> bool:
     items, accuracy, chance = (figures[name] for name in ("items", "accuracy", "chance"))
     # Where one gold answer dominates, shuffling changes little, and chance says nothing.
-    telling = figures["commonest_gold"] < 0.8 or accuracy < HOPELESS_ACCURACY
-    return telling and accuracy <= chance + _margin(chance, items) + slack / items
+    informative = figures["commonest_gold"] < 0.8 or accuracy < HOPELESS_ACCURACY
+    return informative and accuracy <= chance + _margin(chance, items) + slack / items
 
 
 def _misaligned(figures: Json, split: str) -> str:
@@ -80,7 +79,7 @@ def dev_warnings(figures: Json | None) -> list[str]:
 
 
 def gold_faults(figures: Json | None) -> list[str]:
-    """What stops a run, from `dev_alignment`. A warning needs less evidence than this."""
+    """Return the reasons in `dev_alignment` to stop a run. A warning needs less evidence."""
     if not figures:
         return []
     items, accuracy, right = (figures[name] for name in ("items", "accuracy", "samples_right"))
@@ -104,7 +103,7 @@ def gold_faults(figures: Json | None) -> list[str]:
 
 
 def sample_faults(summary: Json) -> list[str]:
-    """What stops a run, from the counts of the prepared samples."""
+    """Return the reasons to stop a run that the counts of the prepared samples give."""
     return [
         f"{side['samples_without_answer'] / side['samples']:.0%} of the {split} samples have no "
         "answer. See prepared/spellings.parquet, and check `columns`, answers.pattern and "

@@ -1,4 +1,4 @@
-"""What stopping early saved on the holdout, beside the same policy on every sample."""
+"""Compare stopping early on the holdout with the same policy on every sample."""
 
 from typing import Any
 
@@ -14,13 +14,12 @@ from tactgate.tables.items import flags
 
 
 def _sampling(samples: pa.ChunkedArray, tokens: pa.ChunkedArray | None = None) -> dict[str, Any]:
-    """Means an item."""
     figures = {"mean": pc.mean(samples).as_py(), "max": pc.max(samples).as_py()}
     return figures if tokens is None else figures | {"tokens": pc.mean(tokens).as_py()}
 
 
 def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]:
-    """`samples` of `metrics.json` and, for a policy that stops early, `all_samples`."""
+    """Return `samples` for `metrics.json` and, for a policy that stops early, `all_samples`."""
     if not policy.stopping:
         return {"samples": _sampling(scored["samples"])}
     scored = scored.filter(~flags(scored["copy"]))
@@ -30,7 +29,7 @@ def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any
     # Gold is weighted by the decisions that were made, as those are what it was collected after.
     sides = [items.share(side) for side in (accept, accept & ~correct, ~accept & ~correct)]
     taken, escaped, caught = (share or 0.0 for share in sides)
-    tally, ours = Tally.of(accept, correct, known), items.tally
+    tally, early = Tally.of(accept, correct, known), items.tally
     gate = tally.figures() | {
         "selective_accuracy": ratio(taken - escaped, taken),
         "selective_risk": ratio(escaped, taken),
@@ -48,7 +47,7 @@ def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any
             "samples": every,
             **items.measured("accuracy", correct),
             "gate": gate,
-            # Stopping early against every sample: a win is an item that only stopping has so.
+            # A win is an item that is correct, accepted or escaped only when stopping early.
             "paired": {
                 "correct": items.paired(columns["correct"], correct),
                 "accepted": items.paired(stopped & known, accept & known),
@@ -58,7 +57,7 @@ def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any
             },
             "summary": (
                 f"Stopping early used {used['mean']:.1f} samples an item in place of "
-                f"{every['mean']:.3g}, and accepted {ours.coverage:.0%} of items in place of "
+                f"{every['mean']:.3g}, and accepted {early.coverage:.0%} of items in place of "
                 f"{tally.coverage:.0%}.{ran_out}"
             ),
         },

@@ -44,7 +44,7 @@ def score_decisions(
 
 
 class Weighted:
-    """Figures over all items from those with gold, each of which stands for its side of the gate.
+    """Items with gold are weighted to stand for all the items on their side of the gate.
 
     Where the two sides weigh alike these are the plain, exact figures. Otherwise intervals and
     tests use Kish's effective number of items. Where a side has no gold there is no figure.
@@ -75,13 +75,12 @@ class Weighted:
         return {name: self.share(mask), f"{name}_interval": bounds}
 
     def paired(self, correct: Array, other: Array) -> dict[str, Any]:
-        """One set of answers against another on the same items."""
         won, lost = correct & ~other, other & ~correct
         counts = {"wins": int(won.sum()), "losses": int(lost.sum())}
         if (share := self.share(won | lost)) is None:
             return counts | dict.fromkeys(("p_value", "gain", "gain_interval"))
         wins, differing = self._effective(won, won | lost)
-        # The exact interval for the share of wins, given the number of items on which they differ.
+        # The interval is exact for the share of wins, given the number of items that differ.
         bounds = interval(wins, differing) or [0.5, 0.5]
         return counts | {
             "p_value": mcnemar(wins, differing - wins),
@@ -119,7 +118,7 @@ def figures(columns: Columns) -> dict[str, Any]:
 
 def columns_of(scored: pa.Table) -> dict[str, Array]:
     marks = [name for name in scored.column_names if name.startswith("correct")]
-    # The majority vote that it ranks has every sample, also where the policy stops early.
+    # Agreement ranks the majority vote, which has every sample even if the policy stops early.
     agreement = max(name for name in scored.column_names if name.startswith("agreement"))
     return {
         **{name: flags(scored[name]) for name in (*marks, "gold_in_pool")},
@@ -130,7 +129,7 @@ def columns_of(scored: pa.Table) -> dict[str, Array]:
     }
 
 
-def _either_way(
+def _allow_for_unjudged(
     promise: dict[str, Any], policy: PolicyDocument, columns: Columns, graded: Array
 ) -> dict[str, Any]:
     """Keep a verdict only if it stands with the unjudged records at their worst and their best."""
@@ -145,11 +144,12 @@ def _either_way(
 
 
 def summarise_scores(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]:
-    """The figures of `metrics.json`. A copy of another item counts in none."""
+    """Return the figures of `metrics.json`. A copy of another item counts in none of them."""
     copy = flags(scored["copy"])
     counted = scored.filter(~copy) if copy.any() else scored
     columns = columns_of(counted)
-    tally, warnings = Weighted(columns).tally, []
+    items = Weighted(columns)
+    tally, warnings = items.tally, []
     if missing := counted["gold"].null_count:
         have = (
             f"{tally.accepted_known:,} of {tally.accepted:,} accepted items have gold, and "
@@ -167,21 +167,19 @@ def summarise_scores(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]
             f"{unjudged:,} assembled record(s) have no verdict, since no sample gave them, and "
             "count in no figure. They are among the harder items, so give gold to score them."
         )
-        promise = _either_way(promise, policy, columns, flags(counted["gold"].is_valid()))
-    labelled = counted.select(["answer", "gold", "correct"]).append_column(
-        "accept", [columns["accept"]]
-    )
-    by_field = class_scores(labelled, policy.answers, policy.features.form)
+        promise = _allow_for_unjudged(promise, policy, columns, flags(counted["gold"].is_valid()))
+    accept = columns["accept"]
+    labelled = counted.select(["answer", "gold", "correct"]).append_column("accept", [accept])
+    breakdown = class_scores(labelled, policy.answers, policy.features.form)
     if policy.features.records:
-        measured = Weighted(columns).measured
-        by_field["fields"] = field_scores(counted, policy.answers, columns["accept"], measured)
+        breakdown["fields"] = field_scores(counted, policy.answers, accept, items.measured)
     return {
         "vote": policy.vote.method,
         "decided": len(scored),
         "copies": int(copy.sum()),
         "without_gold": missing,
         **figures(columns),
-        **by_field,
+        **breakdown,
         "promise": promise,
         "groups": {
             group: figures({name: column[rows] for name, column in columns.items()})

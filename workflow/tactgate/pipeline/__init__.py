@@ -1,1 +1,1 @@
-"""All that knows of rules and Snakemake: the table of steps, jobs and supervision."""
+"""Define the study's steps, run their jobs, and supervise Snakemake."""

@@ -1,4 +1,4 @@
-"""Take over another study's frozen policy, to validate it on new items."""
+"""Adopt another study's frozen policy, to validate it on new items."""
 
 import hashlib
 from pathlib import Path
@@ -54,18 +54,18 @@ def _refuse_dev_items(job: RecordedJob, roster: pa.Table, dev_items: pa.Table, f
 
 
 def adopt(job: RecordedJob, roster: pa.Table) -> tuple[bytes, pa.Table]:
-    """The policy and its dev items, once none of the roster's items proves to be one of them.
+    """Return the policy's bytes and its dev items. Refuse a roster that holds any of those items.
 
-    The ledger learns what had been read where the policy came from.
+    The other study's gold readings are copied into this study's ledger.
     """
     file = policy_file(job.settings["policy"]["path"])
     content, policy = read_policy(file, job.settings["policy"]["sha256"])
     dev_items = read_dev_items(listing := listing_beside(file), policy)
-    job.cite([file, listing])
+    job.add_sources([file, listing])
     _refuse_dev_items(job, roster, dev_items, file)
     job.learn({str(path): Ledger(path).entries() for path in ledger_behind(file.parent)})
     prior = file.with_name(Path(layout.PRIOR_READS).name)
     if policy.dev.prints_sha256 or prior.exists():  # format 1 wrote none
         job.learn({str(prior): read_prior_reads(prior, hashlib.sha256(content).hexdigest())})
-        job.cite([prior])
+        job.add_sources([prior])
     return content, dev_items

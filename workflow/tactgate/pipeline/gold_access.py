@@ -1,4 +1,4 @@
-"""Open a split's gold. Only the two rules that call this ever read a gold file."""
+"""Open a split's gold. Only the two rules that call `open_gold` ever read a gold file."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,8 +18,8 @@ from tactgate.tables.fingerprints import fingerprint, reordered
 from tactgate.tables.items import flags
 
 
-class Side(NamedTuple):
-    """What it takes of the roster to open a split's gold, so that the rest need not be held."""
+class SplitRoster(NamedTuple):
+    """Opening a split's gold needs only this part of the roster, so the rest can be freed."""
 
     split: str
     seen: ItemSet
@@ -28,38 +28,41 @@ class Side(NamedTuple):
     answers_lists: bool
 
 
-def _side(roster: pa.Table, split: str) -> Side:
-    ours = flags(roster["dev"]) == (split == "dev")
-    seen = ItemSet.of(roster.select(["fingerprint", *PRINTS]).filter(ours))
-    if split == "holdout":  # a copy is not scored, so what it holds cannot spend the holdout
-        counted = ~flags(roster["copy"])[ours]
+def _split_roster(roster: pa.Table, split: str) -> SplitRoster:
+    in_split = flags(roster["dev"]) == (split == "dev")
+    seen = ItemSet.of(roster.select(["fingerprint", *PRINTS]).filter(in_split))
+    if split == "holdout":  # A copy is not scored, so its content must not count as read.
+        counted = ~flags(roster["copy"])[in_split]
         seen = seen._replace(questions=seen.questions * counted, samples=seen.samples * counted)
-    some_ids = roster["item_id"].take(ours.nonzero()[0][:6]).to_pylist()
-    lists = 2 * int(flags(roster["lists"])[ours].sum()) > len(seen.items)
-    return Side(split, seen, roster["fingerprint"].to_numpy(), some_ids, lists)
+    some_ids = roster["item_id"].take(in_split.nonzero()[0][:6]).to_pylist()
+    lists = 2 * int(flags(roster["lists"])[in_split].sum()) > len(seen.items)
+    return SplitRoster(split, seen, roster["fingerprint"].to_numpy(), some_ids, lists)
 
 
-def sides(job: Job, *splits: str) -> list[Side]:
+def sides(job: Job, *splits: str) -> list[SplitRoster]:
     roster = job.read(layout.ROSTER)
     roster = roster.select(["item_id", "fingerprint", "dev", "copy", "lists", *PRINTS])
-    found = [_side(roster, split) for split in splits]
+    found = [_split_roster(roster, split) for split in splits]
     del roster
     pa.default_memory_pool().release_unused()
     return found
 
 
-def open_gold(job: Job, side: Side, event: Mapping[str, Any], fields: Sequence[str]) -> list[Entry]:
-    """Keep the rows of the split's items, in order of their `fingerprint`. Rows of any other item
-    are dropped by id, unread. Returns the ledger.
+def open_gold(
+    job: Job, roster: SplitRoster, event: Mapping[str, Any], fields: Sequence[str]
+) -> list[Entry]:
+    """Write the gold rows of a split's items in order of `fingerprint`, and return the ledger.
 
-    The reading is entered before anything of it is written or said, unless the files prove to have
-    no gold for these items. Gold may have a column for each of `fields` in place of its own.
+    Rows of any other item are dropped by id, unread. The reading is entered in the ledger before
+    any gold is written or quoted, unless the files have no gold for these items. A file may have a
+    column for each of `fields` in place of its gold column.
     """
-    split, seen = side.split, side.seen
+    split, seen = roster.split, roster.seen
+    output = layout.of_split(layout.GOLD_ROWS, split)
     if job.settings["gold"] is None:
-        job.write(layout.of_split(layout.GOLD_ROWS, split), _in_order(ANSWER_ROWS.empty_table()))
+        job.write(output, _by_fingerprint(ANSWER_ROWS.empty_table()))
         return []
-    wanted, files, found = Wanted(seen.items, side.traced), job.sources("gold"), False
+    wanted, files, found = Wanted(seen.items, roster.traced), job.sources("gold"), False
 
     def pick(ids: pa.Array) -> Array:
         nonlocal found
@@ -74,10 +77,10 @@ def open_gold(job: Job, side: Side, event: Mapping[str, Any], fields: Sequence[s
     guesses: list[str] = []
     try:
         rows = read_gold_rows(
-            files, job.settings["columns"], pick, fields, side.answers_lists, guesses.append
+            files, job.settings["columns"], pick, fields, roster.answers_lists, guesses.append
         )
     except InputError:
-        if found:  # the message may quote it
+        if found:  # The message may quote gold.
             enter(seen)
         raise
     if not len(rows):
@@ -85,17 +88,17 @@ def open_gold(job: Job, side: Side, event: Mapping[str, Any], fields: Sequence[s
         raise InputError(
             f"{name_files(files)}: no id in common with the {split} items, or none with a "
             f"value. This file has {few(wanted.theirs)}; the trajectories have "
-            f"{few(side.some_ids)}.{later if split == 'holdout' else ''}"
+            f"{few(roster.some_ids)}.{later if split == 'holdout' else ''}"
         )
-    rows = _in_order(rows)
+    rows = _by_fingerprint(rows)
     pa.default_memory_pool().release_unused()
     entries = enter(seen.with_gold(rows))
     untraced = {"without_traces": wanted.without_traces, "warnings": wanted.warnings + guesses}
     notes = {"files": name_files(files), "untraced": json.dumps(untraced)}
-    job.write(layout.of_split(layout.GOLD_ROWS, split), rows.replace_schema_metadata(notes))
+    job.write(output, rows.replace_schema_metadata(notes))
     return entries
 
 
-def _in_order(rows: pa.Table) -> pa.Table:
+def _by_fingerprint(rows: pa.Table) -> pa.Table:
     prints = fingerprint(rows["item_id"].combine_chunks())
     return reordered(rows.append_column("fingerprint", [prints]), prints.argsort(kind="stable"))

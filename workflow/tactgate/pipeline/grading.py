@@ -17,12 +17,11 @@ from tactgate.tables.lexicon import Lexicon
 
 
 def gold_files_of(rows: pa.Table) -> str:
-    """For messages."""
     return (rows.schema.metadata or {}).get(b"files", b"gold").decode()
 
 
 def grade_split(job: Job, split: str, reader: Reader) -> None:
-    """A copy of another item is left without gold, so that the two count once."""
+    """Write a split's grades. A copy of another item gets no gold, so that the two count once."""
     rows, lexicon = job.read(layout.of_split(layout.GOLD_ROWS, split)), Lexicon(reader)
 
     def work(samples: str, output: str) -> tuple[dict[str, int], list[str]]:

@@ -1,6 +1,6 @@
-"""`results/history`: every frozen policy, with what was sealed and scored under it.
+"""Keep every frozen policy in `results/history`, with what was sealed and scored under it.
 
-An entry is a results folder of its own, named by its policy's hash. It is put together from the
+An entry is a results folder of its own, named by its policy's hash. It is built from the job
 records, so it holds only files that are as their jobs wrote them, and it appears by one rename.
 """
 
@@ -21,17 +21,17 @@ from tactgate.provenance.job_records import JobRecord
 Digest = Callable[[Path], str | None]
 Records = dict[str, JobRecord]
 
-SHARED_BYTES = 1 << 20  # entries share a larger file through a hard link; a current file never is
+SHARED_BYTES = 1 << 20  # Entries hard-link larger files to each other, never to current results.
 _LAST_JOBS = ("write_report", "score_holdout", "seal_decisions", "freeze_policy")
 
 
 def may_be_lost(name: str) -> bool:
-    """An entry can do without dev's evidence and the samples, where those were already gone."""
+    """Return whether an entry can do without this file, as it can without dev's and the samples."""
     return not name.startswith(("frozen/", "holdout/", layout.REPORT))
 
 
-def marks(records: Records) -> tuple[object, ...]:
-    """What tells entries apart: the policy, the decisions, the score. It stops where they do."""
+def result_key(records: Records) -> tuple[object, ...]:
+    """Return what identifies a result: its policy, decisions and score, as far as they exist."""
     if not (freeze := records.get("freeze_policy")):
         return ()
     adopted = bool(freeze["settings"].get("policy"))
@@ -45,7 +45,7 @@ def marks(records: Records) -> tuple[object, ...]:
 
 @dataclass
 class _Chain:
-    """A job, and all that led to it. `files` has each one's digest and where it lies."""
+    """A chain is a job and all the jobs that led to it. `files` gives each digest and path."""
 
     records: Records = field(default_factory=dict)
     files: dict[str, tuple[str, Path]] = field(default_factory=dict)
@@ -57,13 +57,13 @@ class History:
         self.results, self.folder, self._digest = results, results / layout.HISTORY, digest
         folders = sorted(self.folder.glob("*/"))
         entries = ((folder, ordered_records(folder)[0]) for folder in folders)
-        self.entries = {folder: records for folder, records in entries if marks(records)}
+        self.entries = {folder: records for folder, records in entries if result_key(records)}
 
-    def holding(self, records: Records) -> Path | None:
-        """The first entry that has this much."""
-        ours = marks(records)
-        same = (at for at, theirs in self.entries.items() if marks(theirs)[: len(ours)] == ours)
-        return next(same, None) if ours else None
+    def find_entry(self, records: Records) -> Path | None:
+        """Return the first entry that has this policy, and these decisions and score if any."""
+        key = result_key(records)
+        same = (at for at, other in self.entries.items() if result_key(other)[: len(key)] == key)
+        return next(same, None) if key else None
 
     def has(self, name: str, digest: str | None) -> bool:
         return any(self._copies(name, digest))
@@ -75,20 +75,21 @@ class History:
                 yield folder / name
 
     def keep(self, *folders: Path) -> None:
-        """Take in what the first folder has reached. Its earlier steps may lie in the others."""
+        """Add the first folder's results to the history. Earlier steps may lie in the others."""
         known = {folder: ordered_records(folder)[0] for folder in folders}
         for job in (job for job in _LAST_JOBS if job in known[folders[0]]):
             chain = self._trace(job, known)
-            ours, reported = marks(chain.records), "write_report" in chain.records
-            if not ours or not all(map(may_be_lost, chain.lost)):
+            key, reported = result_key(chain.records), "write_report" in chain.records
+            if not key or not all(map(may_be_lost, chain.lost)):
                 continue
-            if held := self.holding(chain.records):
-                theirs = self.entries[held]
-                if reported and "write_report" not in theirs and marks(theirs) == ours:
+            if held := self.find_entry(chain.records):
+                stored = self.entries[held]
+                if reported and "write_report" not in stored and result_key(stored) == key:
                     self._store(chain, held)
                 continue
-            begun = (at for at, r in self.entries.items() if marks(r) == ours[: len(marks(r))])
-            names = (self.folder / f"{ours[0]}{f'-{n}' * (n > 1)}" for n in count(1))
+            keys = {at: result_key(records) for at, records in self.entries.items()}
+            begun = (at for at, other in keys.items() if other == key[: len(other)])
+            names = (self.folder / f"{key[0]}{f'-{n}' * (n > 1)}" for n in count(1))
             self._store(chain, next(begun, None) or next(at for at in names if not at.exists()))
 
     def _trace(self, last: str, known: dict[Path, Records]) -> _Chain:
@@ -112,7 +113,7 @@ class History:
 
         add(first, last)
         held = {(name, digest) for name, (digest, _) in chain.files.items()}
-        for job, record in known[first].items():  # and what else dev made of the same files
+        for job, record in known[first].items():  # Add the other dev jobs on the same inputs.
             of_dev = all(name.startswith("dev/") for name in record["outputs"])
             if of_dev and job not in chain.records and record["inputs"].items() <= held:
                 add(first, job)
@@ -133,9 +134,9 @@ class History:
             if chain.lost:
                 write_json(new / layout.LOST, sorted(chain.lost))
             self.folder.mkdir(exist_ok=True)
-            if target.exists():  # it grows, and keeps any file that a user put there
-                ours = {*layout.files_in(target), layout.LOST}
-                shutil.copytree(target, new, ignore=_leaving(target, ours), dirs_exist_ok=True)
+            if target.exists():  # The entry grows, and keeps any file that a user put there.
+                replaced = {*layout.files_in(target), layout.LOST}
+                shutil.copytree(target, new, ignore=_ignoring(target, replaced), dirs_exist_ok=True)
                 target.rename(Path(stage, "old"))
             new.rename(target)
         self.entries[target] = chain.records
@@ -148,14 +149,13 @@ class History:
         return False
 
 
-def _leaving(folder: Path, names: set[str]) -> Callable[[str, Sequence[str]], list[str]]:
+def _ignoring(folder: Path, names: set[str]) -> Callable[[str, Sequence[str]], list[str]]:
     return lambda at, inside: [
         name for name in inside if Path(at, name).relative_to(folder).as_posix() in names
     ]
 
 
 def lost_from(folder: Path) -> set[str]:
-    """The files that were already gone when an entry was made."""
     try:
         return set(filter(may_be_lost, json.loads((folder / layout.LOST).read_bytes())))
     except (OSError, ValueError, TypeError, AttributeError):

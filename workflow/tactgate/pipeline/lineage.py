@@ -1,4 +1,4 @@
-"""The rules behind some artifacts, from their records."""
+"""Trace artifacts back to the rules that made them, through the job records."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,7 @@ from tactgate.provenance.job_records import rule_of
 
 
 def lineage(job: RecordedJob, artifacts: Iterable[str]) -> list[dict[str, Any]]:
-    """In order, each rule with the rules before it and its files' digests."""
+    """List the rules behind the artifacts in order, with their upstream rules and file digests."""
     jobs: set[str] = set()
     waiting = [str(producer(name)) for name in artifacts]
     while waiting:

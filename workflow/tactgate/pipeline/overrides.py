@@ -1,5 +1,4 @@
-"""The targets that were named to go past a stop. A job on a cluster knows no targets, so they are
-left in the results folder, for one run."""
+"""Store the targets named to override a stop as files, since a cluster job knows no targets."""
 
 from pathlib import Path
 
@@ -13,7 +12,7 @@ def _mark(results: Path, target: str) -> Path:
 
 
 def record_overrides(results: Path, *targets: str) -> None:
-    """On these, and no others."""
+    """Mark the given targets as overrides for this run, and clear all other marks."""
     (results / layout.LOGS).mkdir(parents=True, exist_ok=True)
     for target in TARGETS:
         if target in targets:

@@ -1,4 +1,4 @@
-"""The course that a config sets: which steps run, and with what settings. No Snakemake."""
+"""Work out from a config which steps run, and with what settings, without Snakemake."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from tactgate.policy.votes import VOTES
 
 
 class Plan:
-    """`settings` is the checked config, with what follows from it."""
+    """A plan's `settings` are the checked config and the values derived from it."""
 
     def __init__(self, config: Config, shards: int) -> None:
         fits, vote = not config["policy"], VOTES.get(config["vote"]["method"])
@@ -31,12 +31,11 @@ class Plan:
             self.settings |= dict.fromkeys(("split", "gate", "stopping", "extraction", "sampling"))
 
     def settings_of(self, step: Step) -> dict[str, Any]:
-        """All that a step's job is told."""
         gold = {"gold": gold_files(self.settings, step.gold)} if step.gold else {}
         return {name: self.settings[name] for name in step.settings} | gold
 
     def jobs(self, stage: str) -> Iterator[tuple[Step, list[str]]]:
-        """Each step up to a stage, with the names of its jobs."""
+        """Yield each step up to a stage, with the names of its jobs."""
         for step in steps_to(stage, self.settings):
             shards = self.shards if step.sharded else [None]
             yield step, [layout.job_name(step.name, shard) for shard in shards]

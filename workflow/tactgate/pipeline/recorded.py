@@ -1,4 +1,4 @@
-"""A job in a results folder: it checks what it reads, stages what it writes, and records both."""
+"""Run a job in a results folder: check what it reads, stage what it writes, and record both."""
 
 import argparse
 import gc
@@ -22,7 +22,7 @@ from tactgate.base.installation import BRIEF
 from tactgate.base.paths import expand
 from tactgate.base.progress import Progress
 from tactgate.base.staging import staged
-from tactgate.pipeline.hashing import Digests
+from tactgate.pipeline.hashing import DigestCache
 from tactgate.pipeline.job import Job, program
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.pipeline.storage import load, store
@@ -48,11 +48,11 @@ LIBRARIES = (
     "sympy",
     "rfc8785",
 )
-_OURS = {"reader": str(VERSION), "fitting": FITTING}
+_OWN_VERSIONS = {"reader": str(VERSION), "fitting": FITTING}
 
 
 class RecordedJob(Job):
-    """It writes under `stage`, a folder laid out like `results`."""
+    """A recorded job writes under `stage`, a folder laid out like `results`."""
 
     def __init__(
         self, name: str, spec: Mapping[str, Any], results: Path, stage: Path, threads: int = 1
@@ -74,7 +74,7 @@ class RecordedJob(Job):
         return self._records[job]
 
     def input(self, name: str) -> Path:
-        """The path of an artifact, once it is seen to match its producer's record."""
+        """Return an artifact's path, after checking the file against its producer's job record."""
         path, job = self.results / name, str(producer(name, self._recorded))
         if name not in self._inputs:
             self._progress.say(f"{self.name} is reading {name}")
@@ -88,7 +88,7 @@ class RecordedJob(Job):
         return path
 
     def output(self, name: str) -> Path:
-        """Where to write an artifact. It takes its place only when the whole job has succeeded."""
+        """Return where to write an artifact. It is moved into place only if the job succeeds."""
         self._progress.say(f"{self.name} is writing {name}")
         self.written.add(name)
         (self.stage / name).parent.mkdir(parents=True, exist_ok=True)
@@ -101,10 +101,10 @@ class RecordedJob(Job):
         store(self.output(name), value)
 
     def sources(self, setting: str) -> list[Any]:
-        return self.cite(expand(self.settings[setting]) if self.settings[setting] else [])
+        return self.add_sources(expand(self.settings[setting]) if self.settings[setting] else [])
 
-    def cite(self, paths: list[Path]) -> list[Path]:
-        """Record these files of the user's. They are hashed while the program reads them."""
+    def add_sources(self, paths: list[Path]) -> list[Path]:
+        """List the user's files in the job record. They are hashed while the program runs."""
         self._sources |= {str(path): self.meanwhile(self.digest, path) for path in paths}
         return paths
 
@@ -118,18 +118,17 @@ class RecordedJob(Job):
         return [record.get("receipt", []) for record in read_records(self.results)[0].values()]
 
     def learn(self, others: Mapping[str, list[Entry]]) -> None:
-        """Copy into this study's ledger what others' hold."""
         self.ledger.learn(others, self._receipts)
 
-    def _catch_up(self) -> None:
+    def _sync_ledger(self) -> None:
         self.learn({str(path): Ledger(path).entries() for path in neighbours(self.ledger.path)})
 
     def entries(self) -> list[Entry]:
-        self._catch_up()
+        self._sync_ledger()
         return self.ledger.entries()
 
     def enter(self, event: Mapping[str, Any], fingerprints: bytes | None = None) -> list[Entry]:
-        self._catch_up()
+        self._sync_ledger()
         self.receipt, entries = self.ledger.append(event, fingerprints, self._receipts)
         return entries
 
@@ -153,34 +152,35 @@ class RecordedJob(Job):
 def execute(
     main: Callable[[Any], None], name: str, spec: Mapping[str, Any], results: Path, threads: int = 1
 ) -> list[str]:
-    """Run a job, and put its files into `results`. Returns their names."""
+    """Run a job, put its files into `results`, and return their names."""
     # The old record goes first and the new one comes last, so after a kill in between the job
     # counts as never run.
     with staged(results, layout.SCRATCH, last=layout.record_name(name)) as stage:
         job = RecordedJob(name, spec, results, stage, threads)
-        job.digest = digests = Digests(results)
+        job.digest = digests = DigestCache(results)
         job.run(main)
         outputs = job.write_record()["outputs"]
     for output, digest in outputs.items():
-        digests.note(results / output, digest)
+        digests.remember(results / output, digest)
     return sorted(job.written)
 
 
 @cache
 def _versions() -> dict[str, str]:
     versions = {name: metadata.version(name) for name in LIBRARIES}
-    return {"python": platform.python_version(), **_OURS, **versions}
+    return {"python": platform.python_version(), **_OWN_VERSIONS, **versions}
 
 
 def changed_since(record: JobRecord) -> set[str]:
-    """Which of `reader` and `fitting` had another version when this job ran."""
-    return {name for name, version in _OURS.items() if record["versions"].get(name) != version}
+    """Return which of `reader` and `fitting` had another version when the job ran."""
+    return {name for name, now in _OWN_VERSIONS.items() if record["versions"].get(name) != now}
 
 
 class _WithoutPandas:
-    """pyarrow imports pandas, if it can, just to know its types. That is a third of a short job.
+    """This import hook hides pandas from pyarrow, which imports it just to know its types.
 
-    A program that uses pandas has imported it before this takes effect.
+    That import takes a third of a short job. A program that uses pandas has imported it before the
+    hook takes effect.
     """
 
     def find_spec(self, name: str, *_: Any) -> None:
@@ -189,7 +189,7 @@ class _WithoutPandas:
 
 
 def warm_up() -> Iterator[int]:
-    """Import what the jobs of a study will need, in their order, pausing after each."""
+    """Import what a study's jobs will need, in their order, yielding after each step."""
     for step in (step for step in STEPS.values() if step.stage or step.name == "write_report"):
         sys.meta_path.insert(0, blocker := _WithoutPandas())
         program(step.name)
@@ -202,7 +202,6 @@ def warm_up() -> Iterator[int]:
 
 
 def run_script(main: Callable[[Any], None]) -> None:
-    """The command line of a rule's script, which has the rule's name."""
     parser = argparse.ArgumentParser(description=main.__globals__["__doc__"])
     parser.add_argument("--results", type=Path, required=True)
     parser.add_argument("--spec", required=True, help="JSON: the code digest and the settings")

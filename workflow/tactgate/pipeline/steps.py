@@ -1,4 +1,4 @@
-"""The table of steps: each rule's outputs, settings and stage, declared once.
+"""Declare each rule's outputs, settings and stage once, in the table of steps.
 
 A step's program is `scripts/<name>.py`, and its rule in `workflow/rules` wires its inputs.
 """
@@ -20,15 +20,15 @@ STAGES = ("dev", "freeze", "decide", "score")
 @dataclass(frozen=True)
 class Step:
     name: str
-    stage: str | None  # of STAGES; None for a step that only a target of its own asks for
-    outputs: dict[str, str]  # by their names in the rule
+    stage: str | None  # one of STAGES, or None if only its own target asks for the step
+    outputs: dict[str, str]  # file patterns, by their names in the rule
     settings: tuple[str, ...] = ()  # the keys of `Plan.settings` that its job is given
-    when: str | None = None  # it runs only in a study where this setting is true
-    sharded: bool = False  # a job a shard
+    when: str | None = None  # the setting that must be true for the step to run
+    sharded: bool = False  # whether each shard has a job of its own
     gold: Literal["dev", "holdout"] | None = None  # the gold files that it opens
-    # The audit's check that replays it. None for a step that reads the user's files or only draws.
+    # This audit check replays the step. None means that the step is not replayed.
     check: str | None = None
-    reads_answers: bool = False  # so only the reader that wrote it can replay it
+    reads_answers: bool = False  # whether a replay needs the same version of the answer reader
     shown: dict[str, str] = field(default_factory=dict)  # categories in Snakemake's own report
 
     @cached_property
@@ -45,7 +45,7 @@ def _graded(split: str) -> dict[str, str]:
     return {"summary": of_split(layout.GRADING, split), "grades": of_split(layout.GRADES, split)}
 
 
-# In the order in which they can run.
+# The steps are listed in an order in which they can run.
 _STEPS = (
     Step(
         "gather_items",
@@ -248,7 +248,7 @@ _STEPS = (
     ),
 )
 STEPS = {step.name: step for step in _STEPS}
-# Where the rules of format 1 wrote other files than today's.
+# These rules of format 1 wrote other files than today's do.
 _FORMAT_1 = (
     Step("vary_samples", "dev", {"curve": layout.SAMPLE_BUDGET}),
     Step("reveal_gold", "score", {"grades": of_split(layout.GRADES, "holdout")}),
@@ -256,26 +256,27 @@ _FORMAT_1 = (
 
 
 def steps_to(stage: str, settings: Mapping[str, object]) -> Iterator[Step]:
-    """The steps that a study with these settings takes, up to and including a stage."""
     stages = STAGES[: STAGES.index(stage) + 1]
     return (s for s in _STEPS if s.stage in stages and (not s.when or settings.get(s.when)))
 
 
 def stage_artifacts(stage: str, settings: Mapping[str, object]) -> list[str]:
-    """What a report on a stage may read: all that its steps write, but for shards."""
+    """Return what a report on a stage may read: its steps' outputs, except for shards."""
     names = (name for step in steps_to(stage, settings) for name in step.outputs.values())
     return [name for name in names if "{shard}" not in name]
 
 
 def producer(artifact: str, recorded: Container[str] = ()) -> str | None:
-    """The job that writes an artifact; None for any other file. `recorded` has the jobs that a
-    folder has records of, which tells the formats apart."""
+    """Return the job that writes an artifact, or None for any other file.
+
+    Where formats differ, a job in `recorded`, which the folder has a job record of, is preferred.
+    """
     jobs = [job for step in (*_STEPS, *_FORMAT_1) if (job := step.job_for(artifact))]
     return next((job for job in jobs if job in recorded), jobs[0] if jobs else None)
 
 
 def ordered_records(results: Path) -> tuple[dict[str, JobRecord], list[str]]:
-    """A folder's sound records by job, producers first, and the jobs with damaged ones."""
+    """Return the intact job records by job, producers first, and the jobs with damaged ones."""
     rules = list(STEPS)
     rules.insert(rules.index("write_dev_report"), _FORMAT_1[0].name)
     records, damaged = read_records(results)

@@ -1,4 +1,4 @@
-"""Artifacts to and from files, by the ending of their names. Arrow loads only when it is needed."""
+"""Load and store artifacts by their file extension. Arrow is imported only when it is needed."""
 
 import json
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""What each rule read and wrote, the holdout ledger, and which results are current."""
+"""Record what each job read and wrote, and keep the ledger of gold readings."""

@@ -1,4 +1,4 @@
-"""SHA-256 of files, of JSON values, and of the code behind a rule."""
+"""Compute the SHA-256 of files, of JSON values, and of the code behind a rule."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ _IMPORT = re.compile(r"^ *from (tactgate[\w.]*) import (\([^)]*\)|.*)", re.MULTI
 
 
 def file_digest(path: Path) -> str | None:
-    """None if there is no such file."""
+    """Return the SHA-256 of a file, or None if it does not exist."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -45,13 +45,13 @@ def json_digest(value: Any) -> str:
 
 
 def checksum_line(digest: str, name: str) -> str:
-    """A line that `sha256sum -c` accepts in the folder of the named file."""
+    """Return a line that `sha256sum -c` accepts in the folder of the named file."""
     return f"{digest}  {Path(name).name}\n"
 
 
 @cache
 def _imports(source: Path) -> frozenset[Path]:
-    """The package's files that a source file imports, at its top or inside a function."""
+    """Return the package's files that a source file imports, at its top or inside a function."""
     found = set()
     for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
         path = PACKAGE.joinpath(*module.split(".")[1:])
@@ -62,7 +62,7 @@ def _imports(source: Path) -> frozenset[Path]:
 
 
 def code_files(rule: str) -> set[Path]:
-    """A rule's script, all that it imports from the package, and their templates."""
+    """Return a rule's script, all that it imports from the package, and their templates."""
     files, waiting = set(), [script(rule)]
     while waiting:
         if (source := waiting.pop()) not in files:

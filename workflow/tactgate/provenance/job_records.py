@@ -1,7 +1,7 @@
-"""A job's record: its code, settings and library versions, and the digests of its files.
+"""Read and seal job records, which give a job's code, settings, versions and file digests.
 
 `inputs` and `outputs` are named within the results folder, and `sources` (the user's files) as the
-config names them. A record holds no time or host, so equal runs give equal records.
+config names them. A job record holds no time or host, so equal runs give equal job records.
 """
 
 import json
@@ -39,7 +39,7 @@ def read_record(results: Path, job: str) -> JobRecord:
 
 
 def read_records(results: Path) -> tuple[dict[str, JobRecord], list[str]]:
-    """The sound records by job, and the jobs with damaged ones."""
+    """Return the intact job records by job, and the jobs with damaged ones."""
     jobs = sorted(path.stem for path in (results / layout.PROVENANCE).glob("[!.]*.json"))
     records, damaged = {}, []
     for job in jobs:

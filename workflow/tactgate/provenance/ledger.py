@@ -1,9 +1,9 @@
-"""The ledger: an append-only, hash-chained list of freezes, decisions, gold readings and scores.
+"""Keep the append-only, hash-chained ledger of freezes, decisions, gold readings and scores.
 
-It is a JSON Lines file outside the results folder. Each entry has two hashes. `hash` chains the
-events alone, so equal studies have equal chains, and records quote it as a receipt. `seal` chains
-the rest too. An array, such as a set of items, is named by its SHA-256 and stored once, under
-`data`. It stays on disk until it is asked for.
+The ledger is a JSON Lines file outside the results folder. Each entry has two hashes. `hash` chains
+the events alone, so equal studies have equal chains, and job records quote that chain as a receipt.
+`seal` chains the other fields too. An array, such as a set of items, is named by its SHA-256 and
+stored once, under `data`. It stays on disk until it is asked for.
 """
 
 import base64
@@ -35,13 +35,13 @@ Receipt = list[Entry]
 Arrays = dict[str, Callable[[], bytes]]  # by SHA-256
 
 
-def timeless(entry: Mapping[str, Any]) -> Entry:
+def chained_fields(entry: Mapping[str, Any]) -> Entry:
     return {name: entry[name] for name in sorted(entry) if name not in _UNCHAINED}
 
 
 def event_of(entry: Mapping[str, Any]) -> Entry:
-    """What happened, wherever and whenever it was entered."""
-    return {name: value for name, value in timeless(entry).items() if name not in _LINKS}
+    """Return an entry's event, without the fields that say where and when it was entered."""
+    return {name: value for name, value in chained_fields(entry).items() if name not in _LINKS}
 
 
 def arrays_of(entries: Iterable[Entry]) -> Arrays:
@@ -74,7 +74,7 @@ def unpack(text: str | bytes, digest: str, source: Path) -> bytes:
 
 
 def _line_without_arrays(file: BinaryIO) -> bytes:
-    """In place of each array's text, where it starts in the file and its length."""
+    """Read a line, replacing each array's text with its offset in the file and its length."""
     line = b""
     while opening := _ARRAY.search(piece := file.readline(_PIECE)):
         stop = start = file.seek(opening.end() - len(piece), os.SEEK_CUR)
@@ -104,7 +104,7 @@ class Ledger:
         return entry
 
     def _read(self) -> tuple[list[Entry], int]:
-        """The entries, and where the last one ends. Half a line that a kill left is none."""
+        """Return the entries and where the last ends, ignoring half a line that a kill left."""
         entries: list[Entry] = []
         if not self.path.exists():
             return entries, 0
@@ -113,7 +113,7 @@ class Ledger:
             while line := _line_without_arrays(file):
                 try:
                     entry = self._parse(line)
-                    sound = timeless(entry) == _chained(entry, entries)
+                    sound = chained_fields(entry) == _chained(entry, entries)
                     sound &= entry["seal"] == _seal(entry, entries)
                 except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                     if b'{"'.startswith(line[:2]) and line[-1:] != b"\n" and not file.read(1):
@@ -129,21 +129,21 @@ class Ledger:
         return entries, end
 
     def entries(self) -> list[Entry]:
-        """Every entry, checked against the chain. An array is checked when it is read."""
+        """Return every entry, checked against the chain. An array is checked when it is read."""
         return self._read()[0]
 
     def check_holds(self, entries: Sequence[Entry], receipts: Sequence[Receipt]) -> None:
         """Refuse a ledger that has forgotten what the results folder has receipts for."""
         for receipt in receipts:
-            if list(map(timeless, entries[: len(receipt)])) != receipt:
+            if list(map(chained_fields, entries[: len(receipt)])) != receipt:
                 raise InputError(
                     f"{self.path}: the ledger lacks entries that the results have receipts for. "
                     "Put the study's ledger back; a new study needs a new results folder"
                 )
 
     def _add(self, new: Iterable[tuple[Entry, Arrays]], receipts: Sequence[Receipt]) -> list[Entry]:
-        """An event from another ledger is added once, and one of this study's unless it repeats
-        the last entry, as when a killed step runs again."""
+        """Append events. One from another ledger is added only once, and one of this study's
+        unless it repeats the last entry, as when a killed step runs again."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.path.resolve()}.lock"):
             entries, end = self._read()
@@ -190,11 +190,11 @@ class Ledger:
         fingerprints: bytes | None = None,
         receipts: Sequence[Receipt] = (),
     ) -> tuple[Receipt, list[Entry]]:
-        """Record an event, about the items with these sorted little-endian fingerprints. Any of
-        its values that are bytes are arrays too, and `NAME` becomes `NAME_sha256`.
+        """Record an event about the items with these sorted little-endian fingerprints.
 
-        Returns a receipt and all entries. The receipt is the chain up to the *first* time this
-        very event was recorded, so a repeated run leaves the same artifacts.
+        A value of the event that is bytes is stored as an array too, and `NAME` becomes
+        `NAME_sha256`. The result is a receipt and all entries. The receipt is the chain up to the
+        *first* time this very event was recorded, so a repeated run leaves the same artifacts.
         """
         given = {**event, **({} if fingerprints is None else {"items": fingerprints})}
         event, arrays = {}, Arrays()
@@ -207,4 +207,4 @@ class Ledger:
         event |= {} if fingerprints is None else {"items": len(fingerprints) // 8}
         entries = self._add([(event, arrays)], receipts)
         first = next(known for known in entries if event_of(known) == event)
-        return list(map(timeless, entries[: first["n"]])), entries
+        return list(map(chained_fields, entries[: first["n"]])), entries

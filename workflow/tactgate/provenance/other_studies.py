@@ -1,4 +1,4 @@
-"""What other studies have read: those in the same working folder, and an adopted policy's."""
+"""Find the gold that was read by other studies in the working folder, or for an adopted policy."""
 
 import base64
 import json
@@ -9,21 +9,14 @@ from typing import Any
 
 from tactgate.base import layout
 from tactgate.base.errors import InputError
-from tactgate.provenance.ledger import (
-    FREEZE,
-    READ_GOLD,
-    Entry,
-    arrays_of,
-    event_of,
-    unpack,
-)
+from tactgate.provenance.ledger import FREEZE, READ_GOLD, Entry, arrays_of, event_of, unpack
 
-REGISTER = Path(".tactgate-ledgers")  # lists those that a search of the working folder would miss
+REGISTER = Path(".tactgate-ledgers")  # the ledgers that a search of the folder would miss
 _DEPTH = 2
 
 
 def _ledgers_in(folder: Path, depth: int) -> Iterator[Path]:
-    """A folder with a config of its own is another working folder."""
+    """Yield the ledgers under a folder, skipping any subfolder with a config of its own."""
     yield from folder.glob("*.ledger")
     for inner in folder.glob("[!.]*/") if depth else ():
         if not any(inner.glob("config.yaml")):
@@ -31,7 +24,7 @@ def _ledgers_in(folder: Path, depth: int) -> Iterator[Path]:
 
 
 def _is_a_ledger(path: Path) -> bool:
-    """Accountants' files have this ending too."""
+    """Check the file's first bytes, because accounting files also end in `.ledger`."""
     try:
         with path.open("rb") as file:
             return file.read(2) == b'{"'
@@ -40,7 +33,7 @@ def _is_a_ledger(path: Path) -> bool:
 
 
 def neighbours(own: Path) -> list[Path]:
-    """The working folder's other ledgers. From now on they will find this one too."""
+    """Return the working folder's other ledgers, and make sure that they will find `own` too."""
     listed = REGISTER.read_text(encoding="utf-8").splitlines() if REGISTER.is_file() else []
     found = {p.resolve(): p for p in sorted([*_ledgers_in(Path(), _DEPTH), *map(Path, listed)])}
     beside = own.suffix == ".ledger" and own.resolve().parent == Path.cwd()
@@ -51,12 +44,12 @@ def neighbours(own: Path) -> list[Path]:
 
 
 def ledger_behind(frozen: Path) -> list[Path]:
-    """The ledger of the study that a `frozen` folder still lies in, if it is in its usual place."""
+    """Return the ledger of the study that holds a `frozen` folder, if it is in its usual place."""
     return list(filter(_is_a_ledger, [layout.default_ledger(layout.home(frozen.resolve().parent))]))
 
 
 def readings_before(entries: Sequence[Entry], policy: str, dev_items: str) -> list[Entry]:
-    """The gold that had been read when a policy was first frozen, but for its own dev's."""
+    """Return the gold readings before a policy was first frozen, except that of its own dev."""
     kept: list[Entry] = []
     for entry in entries:
         if event_of(entry) == {"event": FREEZE, "policy_sha256": policy}:
@@ -69,7 +62,7 @@ def readings_before(entries: Sequence[Entry], policy: str, dev_items: str) -> li
 
 
 def prior_reads(entries: Sequence[Entry], policy: str, dev_items: str) -> dict[str, Any]:
-    """Those readings with their items, to travel with the policy."""
+    """Return `readings_before` with the readings' items, to be stored beside the policy."""
     arrays, kept = arrays_of(entries), readings_before(entries, policy, dev_items)
     named = sorted({value for event in kept for value in event.values() if value in arrays})
     data = {digest: base64.b64encode(arrays[digest]()).decode() for digest in named}
@@ -77,7 +70,6 @@ def prior_reads(entries: Sequence[Entry], policy: str, dev_items: str) -> dict[s
 
 
 def read_prior_reads(file: Path, policy: str) -> list[Entry]:
-    """As entries, for a ledger to learn."""
     try:
         stored = json.loads(file.read_bytes())
         data = {d: partial(unpack, text, d, file) for d, text in stored["data"].items()}

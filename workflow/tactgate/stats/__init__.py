@@ -1,1 +1,1 @@
-"""Statistics on flat arrays. Nothing here knows of files, ids or policies."""
+"""Compute statistics on flat arrays. Nothing here knows of files, ids or policies."""

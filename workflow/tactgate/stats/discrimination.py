@@ -1,4 +1,4 @@
-"""Does confidence rank right answers above wrong ones? Within an item, then pooled over items."""
+"""Measure whether confidence ranks right answers above wrong ones, within items and overall."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -18,17 +18,33 @@ from tactgate.stats.ragged import Array
 
 
 class Discrimination(NamedTuple):
+    """A discrimination says how well confidence ranks one item's right and wrong samples.
+
+    Attributes:
+        n_correct: The number of right samples.
+        n_wrong: The number of wrong samples.
+        n_pairs: The number of (right, wrong) pairs, `n_correct * n_wrong`.
+        u: The Mann-Whitney U: pairs whose right sample is more confident, plus half of the ties.
+        auc: The area under the ROC curve, `u / n_pairs`.
+        d: Somers' D, `2 * auc - 1`. It is 1 for a perfect ranking, and -1 for the reverse.
+        variance: The variance of `d` if confidence were unrelated to being right.
+
+    Example:
+        >>> item_discrimination([0.9, 0.2], [1, 0])
+        Discrimination(n_correct=1, n_wrong=1, n_pairs=1, u=1.0, auc=1.0, d=1.0, variance=1.0)
+    """
+
     n_correct: int
     n_wrong: int
     n_pairs: int
     u: float
     auc: float
     d: float
-    variance: float  # of D, if confidence said nothing
+    variance: float
 
 
 def discriminate(channel: Channel, right: Array) -> dict[str, Array]:
-    """The fields of `Discrimination` for every item, given which options are right.
+    """Return the fields of `Discrimination` for every item, given which candidates are right.
 
     An item without both a right and a wrong ranked sample has NaN for `auc`, `d` and `variance`.
     """
@@ -57,14 +73,25 @@ def discriminate(channel: Channel, right: Array) -> dict[str, Array]:
 def item_discrimination(
     confidences: Sequence[float] | Array, correct: Sequence[int] | Array
 ) -> Discrimination | None:
-    """Somers' D and the AUC of one item's confidences against its 0/1 labels.
+    """Measure how well confidence ranks one item's right samples above its wrong ones.
 
-    Returns None when every sample is right or every sample is wrong. Raises ValueError on empty
-    or unequal vectors, a confidence that is not finite, or a label other than 0 and 1. This is the
-    within-question discrimination of Taubenfeld et al. (2025), with ties counting one half.
+    This is the within-question discrimination of Taubenfeld et al. (2025). Ties count one half.
 
-    >>> item_discrimination([0.8, 0.5, 0.5, 0.4], [1, 1, 0, 0]).d
-    0.75
+    Args:
+        confidences: Each sample's confidence, on any scale. Only their order matters.
+        correct: For each sample, 1 (or True) if it is right and 0 if it is wrong.
+
+    Returns:
+        Somers' D, the AUC and their counts, or None if all samples are right or all are wrong.
+
+    Raises:
+        ValueError: The vectors are empty or differ in length, a confidence is not finite, or a
+            label is not 0 or 1.
+
+    Example:
+        >>> result = item_discrimination([0.8, 0.5, 0.5, 0.4], [1, 1, 0, 0])
+        >>> result.auc, result.d
+        (0.875, 0.75)
     """
     values, labels = np.asarray(confidences, dtype=float), np.asarray(correct)
     if values.ndim != 1 or values.shape != labels.shape or not len(values):
@@ -85,7 +112,7 @@ def item_discrimination(
 
 
 def pool_items(n_pairs: Array, d: Array, variance: Array) -> dict[str, Any]:
-    """Pair-weighted D over the items that have one, with its standard errors and z."""
+    """Average D over the items that have one, weighted by pairs, with its standard errors and z."""
     informative = n_pairs > 0
     weight, d, variance = n_pairs[informative], d[informative], variance[informative]
     q, total = len(weight), weight.sum()
@@ -98,18 +125,17 @@ def pool_items(n_pairs: Array, d: Array, variance: Array) -> dict[str, Any]:
         left_out = (weighted - weight * d) / (total - weight)
         se_jackknife = float(np.sqrt((q - 1) * left_out.var()))
     se = max(se_null, se_jackknife, float(0.5 / np.sqrt(total)))
-    pooled = float(weighted / total)
+    overall = float(weighted / total)
     errors = {"se_null": se_null, "se_jackknife": se_jackknife, "se": se}
-    return counts | {"pairs": total.item(), "d": pooled, **errors, "z": pooled / se}
+    return counts | {"pairs": total.item(), "d": overall, **errors, "z": overall / se}
 
 
 def pool_table(table: Mapping[str, Array], rows: Array | slice = slice(None)) -> dict[str, Any]:
-    """`pool_items` on some rows of what `discriminate` returned."""
     return pool_items(table["n_pairs"][rows], table["d"][rows], table["variance"][rows])
 
 
 def cross_item_auc(confidence: Array, correct: Array) -> float | None:
-    """The AUC that ignores item boundaries. It rewards knowing which questions are easy."""
+    """Return the AUC that ignores item boundaries, and so rewards knowing which items are easy."""
     known = is_measured(confidence)
     if not known.any():
         return None

@@ -1,4 +1,4 @@
-"""Ridge-penalised logit models, solved by Newton's method on flat arrays."""
+"""Fit ridge-penalised logit models by Newton's method on flat arrays."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,12 @@ import numpy as np
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 
-# The loss, and a function that gives its gradient and Hessian at the same weights.
+# An evaluation is the loss, and a function that gives its gradient and Hessian at those weights.
 Evaluation = tuple[float, Callable[[], tuple[Array, Array]]]
 
 
 def _bounded_step(hessian: Array, gradient: Array, room: Array) -> Array:
-    """The Newton step that lowers no weight by more than its `room`, by an active set."""
+    """Find the Newton step that lowers no weight by more than its `room`, by an active set."""
     step, held = np.zeros(len(room)), room <= 0
     for _ in range(10 * len(room)):
         free, aim = ~held, np.where(held, room, 0)
@@ -34,7 +34,7 @@ def _minimise(
     ridge: Array,
     floor: Array | float = -np.inf,
 ) -> Array:
-    """The minimum of loss + ½·Σ ridge·(w − prior)², which is strictly convex, for w ≥ `floor`."""
+    """Minimise loss + ½·Σ ridge·(w − prior)², which is strictly convex, for w ≥ `floor`."""
     weights = prior
     loss, derive = evaluate(weights)
     for _ in range(100):
@@ -57,7 +57,7 @@ def _minimise(
 def fit_logistic(
     x: Array, y: Array, prior: Array, ridge: Array, floor: Array | float = -np.inf
 ) -> Array:
-    """`floor` is the least value of each weight."""
+    """Fit a logistic regression that shrinks towards `prior`, with no weight below `floor`."""
 
     def evaluate(weights: Array) -> Evaluation:
         score = x @ weights
@@ -75,7 +75,7 @@ def fit_logistic(
 def fit_conditional_logit(
     x: Array, right: Array, sizes: Array, prior: Array, ridge: Array
 ) -> Array:
-    """A softmax over each item's options. Every item needs a right one; several share its mass."""
+    """Fit a softmax over each item's candidates. Each needs a right one; several share its mass."""
     if not len(sizes):
         return prior
     starts, item = ragged.offsets_of(sizes)[:-1], ragged.owners(sizes)

@@ -1,4 +1,4 @@
-"""Selective-prediction metrics, exact intervals and McNemar's test. 0/0 is None."""
+"""Compute selective-prediction metrics, exact intervals and McNemar's test. 0/0 is None."""
 
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -15,7 +15,7 @@ def ratio(part: float, whole: float) -> float | None:
 
 @dataclass(frozen=True)
 class Tally:
-    """What a gate did with some items, of which not all need have gold.
+    """A tally counts what a gate did with some items, not all of which need have gold.
 
     Coverage needs no gold. The other figures take the items with gold on each side of the gate
     for a random sample of that side, and are None where a side that they need has none.
@@ -23,10 +23,10 @@ class Tally:
 
     accepted: float
     reviewed: float
-    accepted_known: float  # those with gold
+    accepted_known: float  # accepted items with gold
     reviewed_known: float
     escaped: float  # known errors among the accepted
-    caught: float
+    caught: float  # known errors among the reviewed
 
     @classmethod
     def of(cls, accept: Array, correct: Array, known: Array | bool = True) -> "Tally":
@@ -51,7 +51,7 @@ class Tally:
 
     @property
     def weights(self) -> tuple[float, float] | None:
-        """How many items each accepted one with gold stands for, and each reviewed one."""
+        """Return how many items each accepted item with gold stands for, and each reviewed one."""
         accepted = ratio(self.accepted, self.accepted_known) if self.accepted else 0.0
         reviewed = ratio(self.reviewed, self.reviewed_known) if self.reviewed else 0.0
         if accepted is None or reviewed is None:
@@ -81,7 +81,7 @@ class Tally:
         }
 
     def intervals(self, level: float = 0.95) -> dict[str, Any]:
-        """Exact ones. That of error capture is the known errors', mapped through the weights."""
+        """Return exact intervals. Error capture's is found on the known errors, then weighted."""
         known, capture = self.accepted_known, None
         if self.error_capture is not None:
             shares = interval(self.caught, self.caught + self.escaped, level) or []
@@ -96,7 +96,7 @@ class Tally:
 
 
 def interval(successes: float, trials: float, level: float = 0.95) -> list[float] | None:
-    """The exact (Clopper-Pearson) two-sided interval."""
+    """Return the exact (Clopper-Pearson) two-sided interval."""
     from scipy.special import betaincinv
 
     if not trials:
@@ -108,7 +108,7 @@ def interval(successes: float, trials: float, level: float = 0.95) -> list[float
 
 
 def binomial_tail(errors: Any, trials: Any, rate: float) -> Array:
-    """P(Binomial(trials, rate) ≤ errors), continued smoothly between whole counts."""
+    """Return P(Binomial(trials, rate) ≤ errors), continued smoothly between whole counts."""
     from scipy.special import betainc
 
     right = np.asarray(trials, dtype=float) - errors
@@ -116,12 +116,12 @@ def binomial_tail(errors: Any, trials: Any, rate: float) -> Array:
 
 
 def mcnemar(wins: float, losses: float) -> float:
-    """The exact two-sided p-value for paired wins against losses."""
+    """Return the exact two-sided p-value for paired wins against losses."""
     return min(1.0, 2 * float(binomial_tail(min(wins, losses), wins + losses, 0.5)))
 
 
 def risk_curve(trust: Array, correct: Array, weight: Array | None = None) -> Array:
-    """The error rate among the k most trusted items; items in a tie carry its mean error."""
+    """Return the error rate among the k most trusted items. Tied items share their mean error."""
     return _curve(trust, correct, weight)[0]
 
 
@@ -137,7 +137,7 @@ def _curve(trust: Array, correct: Array, weight: Array | None) -> tuple[Array, A
 
 
 def aurc(trust: Array, correct: Array, weight: Array | None = None) -> float | None:
-    """The area under `risk_curve`; lower is better."""
+    """Return the area under `risk_curve`; lower is better."""
     if not len(trust):
         return None
     risks, mass = _curve(trust, correct, weight)

@@ -9,9 +9,9 @@ from tactgate.stats.ragged import Array
 
 
 def aurc_parts(trust: Array, correct: Array) -> Array:
-    """AURC as a mean over items: each one's own error, and its effect on the ranks of the rest.
+    """Return each item's part in AURC: its own error, and its effect on the others' ranks.
 
-    These are its influence values, so their spread gives its standard error.
+    The parts are influence values: their mean is AURC, and their spread gives its standard error.
     """
     order, n = np.argsort(-trust), len(trust)
     starts, lengths = ragged.runs(ragged.run_heads(trust[order]))
@@ -30,7 +30,7 @@ def aurc_parts(trust: Array, correct: Array) -> Array:
 
 
 def z_score(differences: Array, unit: Array) -> float:
-    """The mean over its standard error. Items of one unit may depend on each other."""
+    """Return the mean over its standard error. Items of one unit may depend on each other."""
     if not len(differences):
         return 0.0
     spread = np.linalg.norm(np.bincount(unit, differences))
@@ -42,7 +42,7 @@ def two_sided(z: float) -> float:
 
 
 def holm(p_values: Array) -> Array:
-    """Holm's adjusted p-values: the chance of any false finding stays under the level used."""
+    """Return Holm's adjusted p-values, which bound the chance of any false finding."""
     order = p_values.argsort(kind="stable")
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))

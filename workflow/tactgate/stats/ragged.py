@@ -1,4 +1,4 @@
-"""Flat arrays cut into consecutive segments, one segment an item."""
+"""Work on flat arrays that are cut into consecutive segments, one for each item."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,18 +20,18 @@ def offsets_of(sizes: Array) -> Array:
 
 
 def owners(sizes: Array) -> Array:
-    """The segment that each element belongs to."""
+    """Return the segment that each element belongs to."""
     return np.arange(len(sizes)).repeat(sizes)
 
 
 def spans(starts: Array, sizes: Array) -> Array:
-    """The indices `start ... start + size - 1` of every span, end to end."""
+    """Return the indices `start ... start + size - 1` of every span, end to end."""
     offsets = offsets_of(sizes)
     return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
 
 
 def run_heads(*columns: Array) -> Array:
-    """True where any column differs from its previous element."""
+    """Return True where any column differs from its previous element."""
     heads = np.empty(len(columns[0]), dtype=bool)
     heads[:1], rest = True, heads[1:]
     np.not_equal(columns[0][1:], columns[0][:-1], out=rest)
@@ -41,23 +41,28 @@ def run_heads(*columns: Array) -> Array:
 
 
 def runs(heads: Array) -> tuple[Array, Array]:
-    """The start and length of each run."""
+    """Return the start and length of each run."""
     starts = heads.nonzero()[0]
     ends = starts.copy()
     ends[:-1], ends[-1:] = starts[1:], len(heads)
     return starts, ends - starts
 
 
-def sort_within(sizes: Array, keys: Array) -> Array:
-    """The permutation that sorts `keys` inside each segment; equal keys come in any order.
+def distinct(values: Array) -> Array:
+    values = np.sort(values)
+    return values[run_heads(values)]
 
-    Either way is several times faster than a lexsort on (segment, key): small whole numbers are
+
+def sort_within(sizes: Array, keys: Array) -> Array:
+    """Return the permutation that sorts `keys` inside each segment; equal keys come in any order.
+
+    Both methods are several times faster than a lexsort on (segment, key): small whole numbers are
     packed with their segment and position into one word, and otherwise segments of one size are
     sorted together as the rows of a matrix.
     """
     if len(sizes) == 1 or not len(keys):
         return keys.argsort()
-    if len(keys) <= 256:  # the calls are then the cost
+    if len(keys) <= 256:  # On so few keys, the overhead of NumPy calls dominates.
         return np.lexsort((keys, owners(sizes)))
     if keys.dtype.kind == "i":
         low, shift = int(keys.min()), int(sizes.max()).bit_length()
@@ -90,13 +95,13 @@ def segment_max(values: Array, sizes: Array, empty: float) -> Array:
     return result
 
 
-def blocks(sizes: Array, elements: int = BLOCK) -> Iterator[tuple[slice, slice]]:
-    """Runs of whole segments of about `elements` elements, as (segments, elements) slices.
+def blocks(sizes: Array) -> Iterator[tuple[slice, slice]]:
+    """Yield runs of whole segments, of about `BLOCK` elements, as (segments, elements) slices.
 
     There is always at least one, so that empty input still yields typed, empty output.
     """
     offsets = offsets_of(sizes)
-    cuts = np.unique(offsets[:-1].searchsorted(np.arange(0, max(offsets[-1], 1), elements)))
+    cuts = np.unique(offsets[:-1].searchsorted(np.arange(0, max(offsets[-1], 1), BLOCK)))
     for start, stop in zip(cuts, [*cuts[1:], len(sizes)], strict=True):
         yield slice(start, stop), slice(offsets[start], offsets[stop])
 
@@ -107,7 +112,7 @@ def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:
 
 
 def rounded_to(values: Array, decimals: int) -> Array:
-    """What `values.round` computes, in half of its time on a few values."""
+    """Compute `values.round(decimals)`, in half the time on a few values."""
     return np.rint(values * (scale := 10.0**decimals)) / scale
 
 

@@ -1,4 +1,4 @@
-"""Whether the order of each item's samples says something.
+"""Test whether a set of items has its samples in a non-random order.
 
 Each test gives every item a figure whose mean is 0 under a random order, and ±1 when the item is
 sorted. Sorted samples cannot be replayed: no caller could draw them so. A mere drift can, as it
@@ -13,7 +13,7 @@ from tactgate.stats import ragged
 from tactgate.stats.candidates import Samples, is_measured
 from tactgate.stats.ragged import Array
 
-MAX_SAMPLES = 100_000  # of the first items, which are all that is looked at
+MAX_SAMPLES = 100_000  # Only the first items, with about this many samples, are tested.
 SORTED = 0.75
 DRIFTING = 0.15
 Z = 4.5  # Σx/√Σx² passes this about once in 100,000 random orders, or less
@@ -25,13 +25,13 @@ class Order(NamedTuple):
 
 
 def _strength(figures: Array) -> float:
-    """The size of their mean, if it is beyond chance."""
+    """Return the size of the figures' mean if it is beyond chance, and else 0."""
     total = abs(figures.sum())
     return round(total / len(figures), 6) if total > Z * np.sqrt(figures @ figures) else 0.0
 
 
 def _trends(sizes: Array, values: Array) -> Array:
-    """A value's covariance with its place, over that if sorted, in each run where it varies."""
+    """Return the covariance of value and position, over that if sorted, in each run that varies."""
     run, values = ragged.owners(sizes), values.astype(np.int64)
     place = 2 * (np.arange(len(run)) - ragged.offsets_of(sizes)[run]) + 1 - sizes[run]
     in_order = values[ragged.sort_within(sizes, values)]
@@ -40,7 +40,7 @@ def _trends(sizes: Array, values: Array) -> Array:
 
 
 def _clumps(sizes: Array, key: Array, alike: Array) -> Array:
-    """Equal neighbours beyond chance, over the most there could be, in each run with a choice."""
+    """Return equal neighbours beyond chance, over the most possible, in each run that varies."""
     run = ragged.owners(sizes)
     equal = np.bincount(run, ~ragged.run_heads(run, key), len(sizes))
     chance = ragged.divide(np.bincount(run, alike - 1, len(sizes)), sizes)
@@ -49,7 +49,7 @@ def _clumps(sizes: Array, key: Array, alike: Array) -> Array:
 
 
 def strongest_order(samples: Samples, correct: Array | None = None) -> Order:
-    """What the samples are most ordered by. A pool's are taken model by model."""
+    """Return what the samples are most ordered by. A pool's samples are taken model by model."""
     items = np.flatnonzero(ragged.offsets_of(samples.sizes)[:-1] < MAX_SAMPLES)
     run = ragged.owners(samples.sizes[items])
     if samples.model is not None:
@@ -63,11 +63,11 @@ def strongest_order(samples: Samples, correct: Array | None = None) -> Order:
         ranks = np.unique(values[known], return_inverse=True)[1]
         tests[name] = _trends(np.bincount(run[known]), ranks)
     key = np.append(part.key_of, -1)[part.spelling] + 1
-    _, option, count = np.unique(
+    _, candidate, count = np.unique(
         run * (len(part.keys) + 1) + key, return_inverse=True, return_counts=True
     )
-    tests["answer"] = _clumps(sizes, key, count[option])
-    tests["how common their answer is"] = _trends(sizes, count[option] * (key > 0))
+    tests["answer"] = _clumps(sizes, key, count[candidate])
+    tests["how common their answer is"] = _trends(sizes, count[candidate] * (key > 0))
     if correct is not None:
         tests["whether they are right"] = _trends(sizes, correct[rows])
     return max(Order(_strength(figures), by) for by, figures in tests.items())

@@ -1,4 +1,4 @@
-"""Bounds and alarms on a rate that is sampled batch by batch, valid however often one looks.
+"""Bound and watch a rate that is sampled batch by batch, validly however often one looks.
 
 Both rest on Ville's inequality: a product of likelihood ratios whose mean is at most 1 passes
 1/α, ever, with a chance of at most α.
@@ -10,10 +10,10 @@ import numpy as np
 
 from tactgate.stats.ragged import Array
 
-# What the alarm bets on: the odds of an error at these multiples of the limit's, and each's stake.
+# The alarm bets these stakes on the odds of an error being these multiples of the limit's odds.
 ODDS = np.array([1.02, 1.1, 1.3, 1.6, 2.2, 4.0, 10.0])[:, None]
 STAKES = np.array([0.05, 0.05, 0.1, 0.2, 0.35, 0.15, 0.1])[:, None]
-FIRST_STAKE = 0.2  # on a break that is there from the first batch
+FIRST_STAKE = 0.2  # the stake on a break that is there from the first batch
 HALF_LIFE = 20  # half of the rest is on a break that starts within this many batches
 
 # The bound tries tilts a factor of two apart, and spends most of α on those near a quarter.
@@ -23,7 +23,7 @@ _SHARES = (1.0 + abs(_STEPS)) ** -2 / ((1.0 + abs(_STEPS)) ** -2).sum()
 
 
 def lowest_rate(sizes: Array, trials: Array, hits: Array, alpha: float) -> Array:
-    """A lower confidence sequence for the share of hits among all the batches' items.
+    """Return a lower confidence sequence for the share of hits among all the batches' items.
 
     Batch b has `sizes[b]` items, of which `trials[b]` were drawn at random and `hits[..., b]` hit.
     Both the sampling rate and the true rate may differ between batches: the bound is the lowest
@@ -46,7 +46,7 @@ def lowest_rate(sizes: Array, trials: Array, hits: Array, alpha: float) -> Array
 
 
 def find_break(trials: Array, hits: Array, limit: Array | float, alpha: float) -> range | None:
-    """The batches whose rate of hits was plainly over `limit`, if there are any.
+    """Return the batches whose rate of hits was plainly over `limit`, or None.
 
     A fresh bet starts at every batch, so a good past cannot hide a break. The stakes add up to 1:
     while no batch's true rate is over its limit, the chance of ever naming any is at most `alpha`.
@@ -65,7 +65,7 @@ def find_break(trials: Array, hits: Array, limit: Array | float, alpha: float) -
 
 
 def trials_to_reveal(limit: float, rate: float, alpha: float) -> int:
-    """About how many trials make `find_break` name a first batch at `rate`, four times in five."""
+    """Estimate the trials for `find_break` to name a first batch at `rate` four times in five."""
     up, down = math.log(rate / limit), math.log((1 - rate) / (1 - limit))
     drift, noise = rate * up + (1 - rate) * down, (up - down) * math.sqrt(rate * (1 - rate))
     needed, z = -math.log(alpha * FIRST_STAKE * 0.5), 0.84  # half the stakes are near enough

@@ -1,4 +1,4 @@
-"""How unlikely the order of one item's samples is, if they were drawn independently.
+"""Compute how unlikely the order of one item's samples is, if they were drawn independently.
 
 Independent samples are equally likely in every order, so these chances are counts of orders.
 """
@@ -50,7 +50,7 @@ def _log_chance_of_slope(owner: Array, values: Array, count: int, log_factorial:
     return np.where(rises * falls == 0, math.log(2) - orders, 0)
 
 
-def _unsorted(values: Array) -> bool:
+def _is_unsorted(values: Array) -> bool:
     """Tell quickly, for one item, that its values are not sorted, or are all the same."""
     known = values[is_measured(values)].tolist()
     rising = sorted(known)
@@ -70,10 +70,8 @@ def chance_of_order(samples: Samples, channels: Iterable[str]) -> Array:
         by_model = (owner << 32) + samples.model
         rows = by_model.argsort(kind="stable")
         starts, sizes = ragged.runs(ragged.run_heads(by_model[rows]))
-        models, owner = (
-            np.bincount(owner[starts], minlength=len(samples.sizes)),
-            ragged.owners(sizes),
-        )
+        models = np.bincount(owner[starts], minlength=len(samples.sizes))
+        owner = ragged.owners(sizes)
     log_factorial = _log_factorials(int(sizes.max(initial=0)).bit_length())
     key = np.append(samples.key_of, -1)[samples.spelling[rows]]
     least = np.zeros(len(sizes))
@@ -81,7 +79,7 @@ def chance_of_order(samples: Samples, channels: Iterable[str]) -> Array:
         least = _log_chance_of_runs(owner, key, sizes, log_factorial)
     for name in channels:
         values = samples.values(name)[rows]
-        if len(sizes) > 1 or not _unsorted(values):
+        if len(sizes) > 1 or not _is_unsorted(values):
             least = np.minimum(
                 least, _log_chance_of_slope(owner, values, len(sizes), log_factorial)
             )

@@ -16,10 +16,10 @@ from tactgate.stats.ragged import Array
 from tactgate.stats.sample_order import SORTED, strongest_order
 
 PLAIN = 0.3  # this share of the variance in where items end is enough by itself
-WEAK = 0.1  # and this share is enough if their last samples stand out too
-Z = 4.5  # standard errors
+WEAK = 0.1  # this share is enough if the items' last samples stand out too
+Z = 4.5  # the standard errors that count as beyond chance
 RARE = 0.05  # at a count where a rule waits for agreement, others end this much as often
-PADDING = 0.8  # of the blank samples
+PADDING = 0.8  # the share of blank samples that must be trailing to count as padding
 MIN_VARIANCE = 5.0  # any less is only the smoothing of rates that are 0 or 1 within each part
 MIN_PART = 20  # items in a group that may have a count of its own
 MIN_EXPECTED = 2  # the least variance of a cell in the test of last samples
@@ -50,7 +50,7 @@ def _without_padding(samples: Samples) -> Samples:
     return replace(samples.select(slice(None), ragged.spans(starts, sizes)), sizes=sizes)
 
 
-def _unsorted(samples: Samples) -> Samples:
+def _shuffle_if_sorted(samples: Samples) -> Samples:
     """Shuffle samples that were sorted. A lone dissent says nothing, as a rule may stop on it."""
     candidates = Candidates(samples)
     disputed = np.flatnonzero(candidates.answered - candidates.item_max(candidates.count) > 1)
@@ -132,5 +132,5 @@ def looks_stopped(samples: Samples, group: Array) -> bool:
     part, samples = _parts(samples, group), _without_padding(samples)
     if len(np.unique(samples.sizes)) < 2:
         return False
-    share = _explained(candidates := Candidates(_unsorted(samples)), part)
+    share = _explained(candidates := Candidates(_shuffle_if_sorted(samples)), part)
     return share >= PLAIN or (share >= WEAK and _last_samples_stand_out(candidates))

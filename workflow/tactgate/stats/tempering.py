@@ -1,4 +1,4 @@
-"""From pooled D to the TACT vote exponent γ (Ko, "Trust-Anchored Confidence Tempering")."""
+"""Derive the TACT vote exponent γ from dev's D (Ko, "Trust-Anchored Confidence Tempering")."""
 
 import math
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ MIN_INFORMATIVE_ITEMS = 10
 def temper(
     d: float, se: float, p_bar: float, nu: float = NU, cap: float = GAMMA_CAP
 ) -> tuple[float, float]:
-    """The shrunk D and γ; both are 0 inside the dead zone |D/SE| ≤ ν."""
+    """Return the shrunk D and γ; both are 0 inside the dead zone |D/SE| ≤ ν."""
     z = d / se
     if abs(z) <= nu:
         return 0.0, 0.0
@@ -24,7 +24,7 @@ def temper(
 
 
 def derive_gamma(pooled: Mapping[str, Any], right: int, answered: int) -> dict[str, Any]:
-    """γ with the reason for it, from pooled D and the counts of right and answered samples."""
+    """Return γ and its reason, from overall D and the counts of right and answered samples."""
     p_bar = min(0.95, max(0.05, right / answered)) if answered else None
     shrunk = gamma = 0.0
     informative = pooled["informative_items"]

@@ -1,1 +1,1 @@
-"""Items, spellings, grades and decisions as Arrow tables."""
+"""Hold items, spellings, grades and decisions as Arrow tables."""

@@ -1,6 +1,6 @@
-"""A print of each item's commonest answer, which tends to survive drawing its samples again.
+"""Hash each item's commonest answer, which tends to survive drawing its samples again.
 
-Ledgers store it, so it never changes. It is taken from items with their answers as spelled.
+Ledgers store the hashes, so the method never changes. It takes items with answers as spelled.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from tactgate.tables.items import Items
 
 
 def leading_prints(items: Items) -> Array:
-    """Only letters and digits count. 0 where no answer recurs in a quarter of the samples."""
+    """Hash letters and digits only. Give 0 where no answer recurs in a quarter of the samples."""
     samples, prints = items.samples, np.zeros(len(items), np.uint32)
     bare = pc.replace_substring_regex(marked_answers(items), r"[^\pL\pN]+", "")
     spelled = (fingerprint(pc.utf8_lower(bare)).astype(np.uint32) | 1).astype(np.int64)

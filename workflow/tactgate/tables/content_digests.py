@@ -1,4 +1,4 @@
-"""Digests of what a table says, whatever file format, library version or sharding held it."""
+"""Hash a table's content, whatever file format, library version or sharding held it."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from tactgate.tables.fingerprints import fingerprint
 
 
 def table_digest(table: pa.Table) -> str:
-    """For columns of text, booleans and exact numbers."""
+    """Return the SHA-256 of a table whose columns hold text, booleans and exact numbers."""
     digest = hashlib.sha256()
     for name in table.column_names:
         column = table[name].combine_chunks()
@@ -33,13 +33,13 @@ def tables_digest(tables: Iterable[pa.Table]) -> str:
 
 
 def decisions_digest(decisions: pa.Table) -> str:
-    """All that will be scored as right or wrong."""
+    """Return the SHA-256 of the columns that will be scored as right or wrong."""
     scored = [name for name in decisions.column_names if name.startswith(("answer", "accept:"))]
     return table_digest(decisions.select(["item_id", "decision", *scored]))
 
 
 def item_set(ids: pa.Array | pa.ChunkedArray) -> bytes:
-    """A set of items as the ledger and the policy know it: sorted little-endian fingerprints."""
+    """Encode a set of ids as the ledger and the policy do, as sorted little-endian fingerprints."""
     ids = ids.combine_chunks() if isinstance(ids, pa.ChunkedArray) else ids
     return np.sort(fingerprint(ids)).astype("<u8").tobytes()
 

@@ -1,6 +1,6 @@
-"""Prints of an item's content, which know it again under another id.
+"""Compute prints: hashes of an item's content, which recognise the item under another id.
 
-Ledgers store them, so they never change. They are taken from items with their answers as spelled.
+Ledgers store prints, so the method never changes. It takes items with answers as spelled.
 """
 
 import hashlib
@@ -24,13 +24,13 @@ _HALF = np.uint64(32)
 
 
 def content_prints(items: Items) -> Array:
-    """Each item's print of its question and of its samples; 0 where that cannot tell."""
+    """Return each item's prints of its question and its samples, or 0 where one is inconclusive."""
     prints, bits = sample_prints(items)
     return np.column_stack([question_prints(items.question), prints * (bits >= EVIDENT_BITS)])
 
 
 def question_prints(questions: pa.Array) -> Array:
-    """Letter case and spacing make no difference."""
+    """Hash each question, ignoring letter case and spacing."""
     prints = np.zeros(len(questions), dtype=np.uint64)
     if questions.null_count < len(questions):
         digests = b"".join(map(_digest, questions.drop_null().to_pylist()))
@@ -52,12 +52,12 @@ def marked_answers(items: Items) -> pa.Array:
 
 
 def spelling_prints(items: Items) -> Array:
-    """By spelling. NO_PRIMARY and NO_ANSWER find theirs at the end."""
+    """Hash each spelling. The last two entries serve the codes NO_PRIMARY and NO_ANSWER."""
     return np.append(fingerprint(marked_answers(items)), np.array([1, 2], np.uint64))
 
 
 def sample_prints(items: Items) -> tuple[Array, Array]:
-    """A print of each item's samples in any order, and a low estimate of their bits, if few.
+    """Hash each item's samples in any order, and give a low, capped estimate of their bits.
 
     Only what varies within the item counts: its distinct spellings, and the distinct confidences
     of its richest channel. However long or precise a repeated value is, it may be a constant.
@@ -72,7 +72,7 @@ def sample_prints(items: Items) -> tuple[Array, Array]:
         answer = spelled[spelling]
         each, richest = answer.copy(), np.zeros(len(sizes))
         for values in samples.confidence.values():
-            rounded = values[rows].astype(np.float32) + np.float32(0)  # which drops the sign of 0
+            rounded = values[rows].astype(np.float32) + np.float32(0)  # This turns -0 into 0.
             each += mix(answer ^ rounded.view(np.uint32)) * (rounded == rounded)
             if richest.min(initial=EVIDENT_BITS) < EVIDENT_BITS:
                 richest = np.maximum(richest, _confidence_bits(owner, rounded, len(sizes)))
@@ -87,13 +87,12 @@ def sample_prints(items: Items) -> tuple[Array, Array]:
 
 
 def _distinct(packed: Array) -> tuple[Array, Array]:
-    packed.sort()
-    packed = packed[ragged.run_heads(packed)]
+    packed = ragged.distinct(packed)
     return (packed >> _HALF).view(np.int64), (packed & _LOW).astype(np.uint32)
 
 
 def _spelling_bits(spellings: pa.Array) -> Array:
-    """Short words are often labels from a small set; figures and sentences seldom are."""
+    """Estimate each spelling's bits. Short words are often labels from a small set, so get few."""
     length = pc.binary_length(spellings).to_numpy()
     figure = flags(pc.match_substring_regex(spellings, "[0-9]"))
     return np.append(
@@ -102,11 +101,11 @@ def _spelling_bits(spellings: pa.Array) -> Array:
 
 
 def _confidence_bits(owner: Array, values: Array, items: int) -> Array:
-    """The bits of each gap between an item's distinct values, in the steps that they come in."""
+    """Sum the bits of the gaps between an item's distinct values, in the steps they come in."""
     item, raw = _distinct(owner | np.abs(values).view(np.uint32))
     values = raw.view(np.float32)
     steps = np.full(len(values), 1e6, dtype=np.float32)
-    # Decimals, shares of a few judges (divisors of 5040), and the round figures that models state.
+    # Values may be decimals, shares of a few judges (divisors of 5040), or round stated figures.
     for parts, usable in ((1e4, 1e4), (5040, 20), (100, 100), (20, 20), (1, 1)):
         scaled = values * np.float32(parts)
         steps[np.abs(scaled - np.rint(scaled)) <= scaled * np.float32(2e-7)] = usable

@@ -1,4 +1,4 @@
-"""Stable 64-bit hashes of item ids. They order, shard and split items, so they never change."""
+"""Hash item ids to 64 bits. The hashes order, shard and split items, so they never change."""
 
 from concurrent.futures import ThreadPoolExecutor
 from os.path import commonprefix
@@ -13,7 +13,7 @@ _TAIL_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint
 
 
 def mix(values: Array) -> Array:
-    """The SplitMix64 step (Steele, Lea and Flood), a bijection that scatters every bit."""
+    """Apply the SplitMix64 step (Steele, Lea and Flood), a bijection that scatters every bit."""
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -21,7 +21,7 @@ def mix(values: Array) -> Array:
 
 
 def _words(texts: pa.Array) -> tuple[Array, Array, Array]:
-    """The eight bytes from each place on, as a number; and each text's place and length."""
+    """Return the eight bytes from each offset as a number, and each text's offset and length."""
     _, offset_buffer, data = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(texts) + 1, 4 * texts.offset)
     padded = bytes(data[offsets[0] : offsets[-1]]) + bytes(8)
@@ -30,8 +30,10 @@ def _words(texts: pa.Array) -> tuple[Array, Array, Array]:
 
 
 def by_id(table: pa.Table) -> pa.Table:
-    """`table.sort_by("item_id")`, several times as fast: most ids differ within eight bytes of
-    where they start to differ, and numbers sort faster than texts."""
+    """Compute `table.sort_by("item_id")` several times as fast.
+
+    Most ids differ within eight bytes of their common prefix, and numbers sort faster than texts.
+    """
     if not len(table):
         return table
     ids = table["item_id"].combine_chunks()
@@ -46,7 +48,7 @@ def by_id(table: pa.Table) -> pa.Table:
 
 
 def reordered(table: pa.Table, order: Array | pa.Array) -> pa.Table:
-    """`table.take(order)`, two columns at a time, so the table is never copied whole in between."""
+    """Compute `table.take(order)` two columns at a time, to avoid an interim copy of the table."""
 
     def take(column: pa.ChunkedArray) -> pa.Array:
         return pc.take(column.combine_chunks(), order, boundscheck=False)
@@ -71,23 +73,23 @@ def fingerprint(texts: pa.Array) -> Array:
 
 
 def unit_fingerprints(ids: pa.Array, groups: pa.Array, by: str) -> Array:
-    """What must stay together: an item, or a whole group. An item with no group stands alone."""
+    """Hash the unit that must stay together: an item, or its whole group if it has one."""
     return fingerprint(pc.coalesce(groups, ids) if by == "group" else ids)
 
 
 def uniform(fingerprints: Array, seed: int, purpose: str) -> Array:
-    """A seeded number in [0, 1) for each fingerprint; different purposes are independent."""
+    """Return a seeded number in [0, 1) for each fingerprint. Different purposes are independent."""
     salt = fingerprint(pa.array([f"{purpose}:{seed}"]))
     return (mix(fingerprints ^ salt) >> np.uint64(11)) / 2.0**53
 
 
 def shard_of(fingerprints: Array, shards: int) -> Array:
-    """Shards are ranges of fingerprints: end to end they give one order, however many there are."""
+    """Assign shards by ranges of fingerprints, so that any number of shards gives one order."""
     return ((fingerprints >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)).astype(np.uint16)
 
 
 def locate(known: Array, wanted: Array) -> Array:
-    """The position of each wanted fingerprint among the sorted known ones, or -1."""
+    """Return the position of each wanted fingerprint among the sorted known ones, or -1."""
     if not len(known):
         return np.full(len(wanted), -1)
     order, at = wanted.argsort(), np.empty(len(wanted), dtype=np.int64)

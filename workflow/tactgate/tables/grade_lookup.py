@@ -12,7 +12,7 @@ from tactgate.tables.items import Items, codes, flags
 
 
 def pack(item: Array, code: Array) -> Array:
-    """One sortable number for each (item, code)."""
+    """Return one sortable number for each (item, code)."""
     return (item.astype(np.int64) << 32) + code + 2
 
 
@@ -21,12 +21,12 @@ def unpack(pairs: Array) -> tuple[Array, Array]:
 
 
 def among(values: Array, known: Array) -> Array:
-    """`np.isin` for sorted `known`."""
+    """Compute `np.isin` for sorted `known`."""
     return np.append(known, -1)[known.searchsorted(values)] == values
 
 
 def all_answers(items: Items) -> tuple[Array, Array, Array]:
-    """The item, spelling and sample_index of every sample and then of every primary."""
+    """Return the item, spelling and sample_index of every sample and then of every primary."""
     samples = items.samples
     return (
         np.concatenate([ragged.owners(samples.sizes), np.arange(len(items))]),
@@ -36,15 +36,15 @@ def all_answers(items: Items) -> tuple[Array, Array, Array]:
 
 
 def rows_for(items: Items, rows: pa.Table) -> tuple[Array, pa.Table]:
-    """Of gold rows in order of `fingerprint`, those of these items but for copies, and whose."""
-    ours, theirs = fingerprint(items.ids), rows["fingerprint"].to_numpy()
-    first = theirs.searchsorted(ours)
-    counts = (theirs.searchsorted(ours, "right") - first) * ~items.copy
+    """Return the item positions and gold rows of non-copies. `rows` is sorted by fingerprint."""
+    of_items, of_rows = fingerprint(items.ids), rows["fingerprint"].to_numpy()
+    first = of_rows.searchsorted(of_items)
+    counts = (of_rows.searchsorted(of_items, "right") - first) * ~items.copy
     return ragged.owners(counts), rows.drop_columns("fingerprint").take(ragged.spans(first, counts))
 
 
 def label(items: Items, grades: pa.Table) -> tuple[Array, Array]:
-    """Whether each sample is right, and whether each item's primary answer is."""
+    """Return whether each sample is right, and whether each item's primary answer is."""
     lists = grades["right_answers"].combine_chunks()
     code = codes(pc.index_in(lists.flatten(), items.vocabulary.field("shown")))
     owner, samples = pc.list_parent_indices(lists).to_numpy(), items.samples
@@ -58,7 +58,6 @@ def label(items: Items, grades: pa.Table) -> tuple[Array, Array]:
 
 
 def is_right(answers: pa.ChunkedArray, right_answers: pa.ChunkedArray) -> Array:
-    """Whether each item's answer is among its right ones."""
     lists = right_answers.combine_chunks()
     item = pc.list_parent_indices(lists).to_numpy()
     hit = flags(pc.equal(answers.take(item), lists.flatten()))

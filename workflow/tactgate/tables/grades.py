@@ -5,7 +5,7 @@ The grades of some items are a table: `item_id`, `gold` (null where the item has
 sample, not just the primary answer, gave one).
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,37 +22,31 @@ from tactgate.stats.ragged import Array
 from tactgate.tables.grade_lookup import all_answers, among, pack, unpack
 from tactgate.tables.items import Items, changes, codes, flags
 from tactgate.tables.lexicon import Lexicon
-from tactgate.tables.sentence_grading import hold_gold
+from tactgate.tables.sentence_grading import asserts_gold
 
 VERDICT_GOLD = "(no sample judged right)"
 
 
-@dataclass(frozen=True)
-class Grades:
+class Grades(NamedTuple):
     table: pa.Table
     conflicts: pa.Array  # items in which one answer was judged both right and wrong
     several: int  # items with more than one accepted answer
 
 
-def _distinct(values: Array) -> Array:
-    values = np.sort(values)
-    return values[ragged.run_heads(values)]
-
-
 def _given(items: Items) -> tuple[Array, Array, Array]:
-    """Each item's distinct spellings as sorted (item, spelling), and whether a sample gave each."""
+    """Return the sorted, distinct (item, spelling) pairs, and whether a sample gave each."""
     samples = items.samples
-    sampled = _distinct(pack(ragged.owners(samples.sizes), samples.spelling))
+    sampled = ragged.distinct(pack(ragged.owners(samples.sizes), samples.spelling))
     primary = pack(np.arange(len(items)), samples.primary)[samples.primary >= 0]
-    pairs = _distinct(np.concatenate([sampled, primary])) if len(primary) else sampled
+    pairs = ragged.distinct(np.concatenate([sampled, primary])) if len(primary) else sampled
     item, spelling = unpack(pairs)
     keep = spelling >= 0
     return item[keep], spelling[keep], (among(pairs, sampled) if len(primary) else keep)[keep]
 
 
-def _table(items: Items, gold: pa.Array, right_answers: pa.Array, in_pool: Array) -> pa.Table:
+def _table(items: Items, gold: pa.Array, right_answers: pa.Array, reached: Array) -> pa.Table:
     columns = {"item_id": items.ids, "gold": gold, "right_answers": right_answers}
-    return pa.table(columns | {"gold_in_pool": np.bincount(in_pool, minlength=len(items)) > 0})
+    return pa.table(columns | {"gold_in_pool": np.bincount(reached, minlength=len(items)) > 0})
 
 
 def _listed(count: int, item: Array, values: pa.Array) -> pa.ListArray:
@@ -68,18 +62,18 @@ def grade(items: Items, gold_item: Array, rows: pa.Table, lexicon: Lexicon) -> G
     model = rows["model"].combine_chunks() if "model" in rows.column_names else None
     grades = grade_verdicts(items, gold_item, index, correct, model)
     table = _with_keys(grades.table, gold_item[:0], pa.array([], pa.string()), lexicon)
-    return Grades(table, grades.conflicts, grades.several)
+    return grades._replace(table=table)
 
 
 def _with_keys(table: pa.Table, item: Array, keys: pa.Array, lexicon: Lexicon) -> pa.Table:
-    """Records also get `gold_keys`, to grade fields and records that no sample gave."""
+    """Add `gold_keys` if answers are records, to grade fields and records that no sample gave."""
     if lexicon.reader.kind != "json":
         return table
     return table.append_column("gold_keys", _listed(len(table), item, keys))
 
 
 def graded_by(rows: pa.Table, kind: str) -> str:
-    """How `grade` tells a right answer, for the artifacts."""
+    """Name the method by which `grade` recognises a right answer, for the artifacts."""
     if "gold" not in rows.column_names:
         return "verdicts"
     return "whole_words" if kind == "sentence" else "equality"
@@ -118,7 +112,7 @@ def as_label_sets(gold_item: Array, gold: pa.Array) -> tuple[Array, pa.Array]:
 
 
 def _read_gold(gold: pa.Array, lexicon: Lexicon) -> pa.StructArray:
-    """Gold such as `None` is an answer even if dev had none like it, so that its item counts."""
+    """Read gold. A value like `None` is an answer even if dev had none, so its item counts."""
     markers = gold.filter(pc.match_substring_regex(gold, MAY_FAIL)).to_pylist()
     reader = lexicon.reader.for_gold
     real = sorted({*reader.real_answers, *filter(None, map(failure, markers))})
@@ -147,12 +141,12 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
     comparisons += [("loose", "key")] * (
         not vocabulary.field("loose").equals(vocabulary.field("key"))
     )
-    for ours, theirs in comparisons:
-        accepted = rows[theirs].combine_chunks().dictionary_encode()
-        code = codes(pc.index_in(vocabulary.field(ours), accepted.dictionary))[spelling]
+    for answer_field, gold_field in comparisons:
+        accepted = rows[gold_field].combine_chunks().dictionary_encode()
+        code = codes(pc.index_in(vocabulary.field(answer_field), accepted.dictionary))[spelling]
         right |= among(pack(item, code), np.sort(pack(gold_item, codes(accepted.indices))))
     if lexicon.reader.kind == "sentence":
-        right |= hold_gold(items, item, spelling, gold_item, rows["shown"].combine_chunks())
+        right |= asserts_gold(items, item, spelling, gold_item, rows["shown"].combine_chunks())
     counts = np.bincount(gold_item, minlength=len(items))
     joined = pc.binary_join(_listed(len(items), gold_item, rows["shown"].combine_chunks()), " | ")
     right_answers = _listed(len(items), item[right], items.shown(spelling[right]))
@@ -166,7 +160,7 @@ def grade_answers(items: Items, gold_item: Array, gold: pa.Array, lexicon: Lexic
 def grade_verdicts(
     items: Items, judged_item: Array, index: Array, correct: Array, model: pa.Array | None = None
 ) -> Grades:
-    """An answer is right when most of its verdicts say so. Each answer of an item needs one."""
+    """Grade each answer by the majority of its verdicts. An item counts only if all have one."""
     owner, spelling, sample_index = all_answers(items)
     place = pack(owner, sample_index)
     wanted, samples = pack(judged_item, index), items.samples
@@ -175,11 +169,12 @@ def grade_verdicts(
         if (shared := among(wanted, places[~ragged.run_heads(places)])).any():
             if model is None:
                 raise InputError("sample_index restarts for each model, so verdicts need `model`")
-            ours = np.append(samples.model, np.full(len(items), -1))
-            theirs = codes(pc.index_in(model, pa.array(samples.models)))
-            ours[~among(place, np.sort(wanted[shared]))], theirs = -1, np.where(shared, theirs, -1)
+            sample_model = np.append(samples.model, np.full(len(items), -1))
+            verdict_model = codes(pc.index_in(model, pa.array(samples.models)))
+            sample_model[~among(place, np.sort(wanted[shared]))] = -1
             numbers = np.unique(np.append(place, wanted), return_inverse=True)[1]
-            place, wanted = pack(numbers[: len(place)], ours), pack(numbers[len(place) :], theirs)
+            wanted = pack(numbers[len(place) :], np.where(shared, verdict_model, -1))
+            place = pack(numbers[: len(place)], sample_model)
     order = place.argsort()
     if not (exists := among(wanted, place[order])).all():
         ids = pc.unique(items.ids.take(judged_item[~exists])).to_pylist()

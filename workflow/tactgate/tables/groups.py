@@ -1,4 +1,4 @@
-"""The rows of each group, for figures by `group`."""
+"""Find the rows of each group, for figures by `group`."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ MAX_SLICES = 1_000
 
 
 def group_rows(groups: pa.ChunkedArray) -> dict[str, Array]:
-    """By name, for the `MAX_SLICES` largest groups. Items with no group are in none."""
+    """Return the rows of the `MAX_SLICES` largest groups by name. Ungrouped items are left out."""
     if groups.null_count == len(groups):
         return {}
     encoded = groups.combine_chunks().dictionary_encode()

@@ -1,4 +1,4 @@
-"""Items with their ids, groups and answer texts, and the Arrow file that holds a shard of them."""
+"""Hold items with their ids, groups and answer texts, and store a shard as an Arrow file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ def nullable(index: Array) -> pa.Array:
 
 
 def changes(values: pa.Array) -> Array:
-    """True where a value differs from the one before it. There may be no nulls."""
+    """Return True where a value differs from the one before it. The values must have no nulls."""
     heads = np.ones(len(values), dtype=bool)
     heads[1:] = flags(pc.not_equal(values[1:], values[:-1]))
     return heads
@@ -38,7 +38,7 @@ def recode(spelling: Array, new_code: Array) -> Array:
 
 
 def order_vocabulary(readings: pa.StructArray) -> tuple[pa.StructArray, Array]:
-    """Distinct readings in order of (key, shown), and where each given one went; null: nowhere."""
+    """Return the distinct readings in order of (key, shown), and each given one's code or -1."""
     table = pa.table({name: readings.field(name) for name in ("key", "shown")})
     order = pc.sort_indices(table, [("key", "ascending"), ("shown", "ascending")]).to_numpy()
     order = order[: len(order) - readings.field("key").null_count]
@@ -50,13 +50,13 @@ def order_vocabulary(readings: pa.StructArray) -> tuple[pa.StructArray, Array]:
 
 
 def keyed(vocabulary: pa.StructArray) -> tuple[pa.Array, Array]:
-    """The `keys` and `key_of` of samples that use this vocabulary."""
+    """Return the `keys` and `key_of` of samples that use this vocabulary."""
     keys = vocabulary.field("key")
     return keys, (changes(keys).cumsum() - 1).astype(np.int32)
 
 
 def used_models(model: Array | None, names: Sequence[str]) -> tuple[Array | None, tuple[str, ...]]:
-    """`Samples.model` and `Samples.models`, with the names that occur alone, sorted."""
+    """Return `Samples.model` and `Samples.models`, keeping only the names that occur, sorted."""
     if model is None or model.max(initial=-1) < 0:
         return None, ()
     used = {names[at] for at in np.bincount(model + 1)[1:].nonzero()[0].tolist()}
@@ -72,9 +72,9 @@ def known_tokens(tokens: Array | None) -> Array | None:
 class Items:
     ids: pa.Array
     groups: pa.Array
-    samples: Samples  # each item's in order of (sample_index, model)
+    samples: Samples  # each item's samples, in order of (sample_index, model)
     vocabulary: pa.StructArray  # key, shown and loose of each spelling that `samples` numbers
-    sample_index: Array  # of each sample; in a pool it may restart for each model
+    sample_index: Array  # each sample's index, which in a pool may restart for each model
     primary_index: Array  # the sample_index of each item's primary answer, or -1
     question: pa.Array  # null where the file has none
     numbered: Array  # whether the file gave the item's sample_index, or its rows were counted
@@ -90,7 +90,7 @@ class Items:
         return self.groups.to_numpy(zero_copy_only=False)
 
     def respelled(self, readings: pa.StructArray, spelling: Array) -> "Items":
-        """The items with new `readings`, which `spelling` and the primary answers number."""
+        """Return the items with new `readings`, which `spelling` and the primary answers index."""
         vocabulary, code = order_vocabulary(readings)
         keys, key_of = keyed(vocabulary)
         spelling, primary = recode(spelling, code), recode(self.samples.primary, code)
@@ -100,7 +100,7 @@ class Items:
         return replace(self, samples=samples, vocabulary=vocabulary)
 
     def take(self, items: Array) -> "Items":
-        """Some items, with a vocabulary of their own spellings alone, and their own models."""
+        """Return some of the items, with only the spellings and models that they use."""
         rows = self.samples.rows_of(items)
         part = self.samples.select(items, rows)
         used = np.zeros(len(self.vocabulary) + 2, dtype=bool)
@@ -158,7 +158,7 @@ class Items:
         )
 
     def write(self, path: Path) -> None:
-        """One row an item. Its answers end with the primary one, if `has_primary`."""
+        """Write one row for each item. Its answers end with the primary one, if `has_primary`."""
         samples, answers = self.samples, self.samples.spelling
         offsets = ragged.offsets_of(samples.sizes)
         if (has_primary := samples.primary != NO_PRIMARY).any():

@@ -20,7 +20,7 @@ RIGHT, WRONG, UNKNOWN = 1, 0, -1
 
 
 class Texts(NamedTuple):
-    """Answers or gold, each with the number of its label. The numbers never fall."""
+    """Each answer or gold text has the number of its label. The numbers never decrease."""
 
     label: Array
     text: pa.Array

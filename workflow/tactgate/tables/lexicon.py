@@ -28,16 +28,16 @@ _KNOWN_BYTES, _ENTRY_BYTES = 300_000_000, 230
 
 
 class Lexicon:
-    """Turns spellings into readings of one answer kind. Safe to share between threads."""
+    """A lexicon turns spellings into readings of one answer kind. Threads may share it."""
 
     def __init__(self, reader: Reader) -> None:
         self.reader, self.kind = reader, reader.kind
-        # Plain tuples, because the garbage collector would keep rescanning a million named ones.
+        # The tuples are plain, as the garbage collector would keep rescanning a million named ones.
         self._known: dict[str, tuple[str | None, ...]] = {}
         self._lock, self._room = threading.Lock(), _KNOWN_BYTES
 
     def read(self, spellings: pa.Array) -> pa.StructArray:
-        """The key, shown and loose text of each distinct spelling; nulls where it is no answer."""
+        """Return each distinct spelling's key, shown and loose text, or nulls for no answer."""
         special, keys, spellings = self._read_simple(spellings)
         wanted, progress = spellings.filter(special), Progress()
         parts = [pa.array([], _READING)]
@@ -54,9 +54,9 @@ class Lexicon:
 
     def _read_simple(self, spellings: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
         """Read what Arrow can, which is far faster. Return a mask of the rest, keys and texts."""
-        kind, simple = kind_named(self.kind), pa.repeat(False, len(spellings))
+        kind = kind_named(self.kind)
         if not (kind.unchanged and self.reader.is_literal):
-            return pc.invert(simple), spellings, spellings
+            return pa.repeat(True, len(spellings)), spellings, spellings
         may_fail = pc.match_substring_regex(spellings, MAY_FAIL)
         if kind.figures:
             spellings = pc.if_else(may_fail, spellings, _as_numbers(spellings, kind.figures))
@@ -80,8 +80,8 @@ class Lexicon:
         return pa.array(readings, _READING)
 
     def match(self, items: Items) -> tuple[Items, pa.Table]:
-        """Items whose answers are as spelled, with equal answers joined, and their spellings."""
-        # A copy, or the spellings would keep their shard's whole file mapped.
+        """Join the equal answers of items as spelled. Return the items and a table of spellings."""
+        # The spellings are copied, or they would keep their shard's whole file mapped.
         raw, samples = pa.concat_arrays([items.vocabulary.field("shown")]), items.samples
         readings = self.read(raw)
         given = np.concatenate([samples.spelling, samples.primary])
@@ -97,9 +97,9 @@ class Lexicon:
     def _units_apart(
         self, raw: pa.Array, readings: pa.StructArray, samples: Samples
     ) -> tuple[Array, pa.StructArray]:
-        """Read again, as whole items, those that give one number in two units.
+        """Read again, as whole items, the items that give one number in two units.
 
-        Returns each sample's spelling, and the further readings that are numbered after `raw`.
+        Return each sample's spelling, and the further readings that are numbered after `raw`.
         """
         spelling, more = samples.spelling, dict[Reading | None, int]()
         if self.kind != "number":
@@ -125,7 +125,7 @@ class Lexicon:
 
 
 def _as_numbers(spellings: pa.Array, figures: str) -> pa.Array:
-    """With `$1,200.50` and the like spelled as `1200.5`."""
+    """Respell `$1,200.50` and the like as `1200.5`."""
     found = pc.and_(
         pc.match_substring_regex(spellings, f"^(?:{figures})$"),
         pc.less_equal(pc.binary_length(spellings), MAX_ANSWER_CHARS),

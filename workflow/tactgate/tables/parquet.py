@@ -1,4 +1,4 @@
-"""Per-item tables on disk, and their passage to and from NumPy."""
+"""Read and write per-item tables as Parquet, and convert their columns to and from NumPy."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ _MOSTLY_DISTINCT = (
 
 
 def write_table(path: Path, table: pa.Table) -> None:
-    """The bytes depend on the content alone, not on how it was chunked."""
+    """Write a table so that the bytes depend on its content alone, not on how it was chunked."""
     repetitive = [name for name in table.column_names if name not in _MOSTLY_DISTINCT]
     pq.write_table(table.combine_chunks(), path, use_dictionary=repetitive, write_statistics=False)
 
@@ -31,11 +31,11 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 
 
 def with_nulls(values: Array) -> pa.Array:
-    """NaN, which stands for "undefined" in NumPy, is null on disk."""
+    """Convert to Arrow with null in place of NaN, which stands for "undefined" in NumPy."""
     return pa.array(values, mask=values != values)
 
 
 def to_arrays(table: pa.Table) -> dict[str, Array]:
-    """The numeric and boolean columns, with NaN for null."""
+    """Return the numeric and boolean columns, with NaN for null."""
     numeric = (field.name for field in table.schema if pa.types.is_primitive(field.type))
     return {name: table[name].combine_chunks().to_numpy(zero_copy_only=False) for name in numeric}

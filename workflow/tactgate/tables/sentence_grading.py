@@ -12,10 +12,10 @@ from tactgate.tables.grade_lookup import among, pack
 from tactgate.tables.items import Items
 
 
-def hold_gold(
+def asserts_gold(
     items: Items, item: Array, spelling: Array, gold_item: Array, gold: pa.Array
 ) -> Array:
-    """Which (item, spelling) pairs are right. The spellings of one answer are graded alike."""
+    """Return which (item, spelling) pairs are right. An answer's spellings are graded alike."""
     sought = defaultdict(list)
     for owner, accepted in zip(gold_item.tolist(), gold.to_pylist(), strict=True):
         if wanted := phrase(accepted):

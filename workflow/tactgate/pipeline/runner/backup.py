@@ -1,4 +1,4 @@
-"""What a run does to a results folder besides its jobs. Nothing that matters is lost by it."""
+"""Back up the files that a run could replace, and clear outdated ones after it."""
 
 import shutil
 from contextlib import suppress
@@ -23,10 +23,10 @@ class Backup:
         self._copies: dict[str, Path] = {}
 
     def secure(self) -> None:
-        """Before any job: refuse to replace another's file, and keep what could be replaced."""
+        """Before any job runs, refuse to replace a foreign file, and back up the others."""
         results, (records, damaged) = self.results, ordered_records(self.results)
         written = {name: d for record in records.values() for name, d in record["outputs"].items()}
-        strays = []
+        unrecorded = []
         for name in (name for name in layout.files_in(results) if producer(name, records)):
             job, digest = producer(name, records), self._digest(results / name)
             if digest == written.get(name) or self.history.has(name, digest):
@@ -39,15 +39,15 @@ class Backup:
                     f"{results / name}: tactgate has no record of writing this file, and would "
                     "replace it. Move it, or set `results` to another folder"
                 )
-            strays.append(name)
+            unrecorded.append(name)
         if not (attributes := results / ".gitattributes").exists():
             attributes.write_text(_GIT_ATTRIBUTES)
-        self._take_in(results / _FORMAT_1_LEFTOVERS)
+        self._migrate(results / _FORMAT_1_LEFTOVERS)
         self.history.keep(results)
-        for name in (layout.POLICY, layout.METRICS):  # where a file that they rest on is damaged
+        for name in (layout.POLICY, layout.METRICS):  # A damaged input keeps them out of history.
             digest = self._digest(results / name)
-            strays += [name] if digest and not self.history.has(name, digest) else []
-        self._copies = {name: self._set_aside(results / name, name) for name in strays}
+            unrecorded += [name] if digest and not self.history.has(name, digest) else []
+        self._copies = {name: self._set_aside(results / name, name) for name in unrecorded}
 
     def _set_aside(self, file: Path, name: str) -> Path:
         copy = self.results / layout.SET_ASIDE / str(self._digest(file))[:12] / name
@@ -56,7 +56,7 @@ class Backup:
                 shutil.copyfile(file, partial)
         return copy
 
-    def _take_in(self, folder: Path) -> None:
+    def _migrate(self, folder: Path) -> None:
         if not (folder / layout.PROVENANCE).is_dir():
             return
         self.history.keep(folder, self.results)
@@ -71,7 +71,7 @@ class Backup:
         shutil.rmtree(folder.rename(scratch))
 
     def replaced(self) -> list[tuple[Path, Path]]:
-        """Each file that was not as tactgate wrote it and is now gone, with its copy."""
+        """Return each file that was not as tactgate wrote it and is now gone, with its copy."""
         pairs = ((self.results / name, copy) for name, copy in self._copies.items())
         return [(file, copy) for file, copy in pairs if self._digest(file) != self._digest(copy)]
 
@@ -79,7 +79,7 @@ class Backup:
         """Remove the files of jobs whose inputs have since been rebuilt differently.
 
         A run that stops early, or has fewer shards or stages than the last, leaves such files.
-        `frozen` may be in use, so it only loses its record.
+        `frozen` may be in use, so it only loses its job record.
         """
         records, kept = ordered_records(self.results)[0], dict[str, str]()
         for job, record in records.items():

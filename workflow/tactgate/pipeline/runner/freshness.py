@@ -1,20 +1,20 @@
-"""Which jobs' results are current, judged by their own records and the files' content alone."""
+"""Judge which jobs' results are current, by their job records and the files' content alone."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from tactgate.base.paths import expand
-from tactgate.pipeline.hashing import Digests
+from tactgate.pipeline.hashing import DigestCache
 from tactgate.pipeline.steps import ordered_records, producer
 from tactgate.provenance.job_records import JobRecord, rule_of
 
-# The code digest and settings that each rule would run with now.
+# A spec is the code digest and settings that a rule would run with now.
 Specs = Mapping[str, Mapping[str, Any]]
 
 
 class Freshness:
-    def __init__(self, results: Path, specs: Specs, digests: Digests) -> None:
+    def __init__(self, results: Path, specs: Specs, digests: DigestCache) -> None:
         self.results, self._specs, self._digest = results, specs, digests
         self.records, _ = ordered_records(results)
         self.current: set[str] = set()
@@ -32,13 +32,11 @@ class Freshness:
         patterns = filter(None, (spec["settings"].get(n) for n in ("trajectories", "gold")))
         files = {str(path) for pattern in patterns for path in expand(pattern, must_exist=False)}
         sources = {file: self._digest(Path(file)) for file in files | record["sources"].keys()}
-        return sources == record["sources"] and self._inputs_match(record)
-
-    def _inputs_match(self, record: JobRecord) -> bool:
-        return all(self._digest(self.results / n) == d for n, d in record["inputs"].items())
+        inputs = (self._digest(self.results / n) == d for n, d in record["inputs"].items())
+        return sources == record["sources"] and all(inputs)
 
     def intact(self, artifact: str) -> bool:
-        """Whether the artifact is current, and still as its job wrote it."""
+        """Return whether the artifact is current, and still as its job wrote it."""
         job = producer(artifact, self.records)
         recorded = self.records[job]["outputs"].get(artifact) if job in self.current else None
         return recorded is not None and recorded == self._digest(self.results / artifact)

@@ -1,4 +1,4 @@
-"""The last lines of a run. They show only results that are current and unedited."""
+"""Write the last lines of a run. They show only results that are current and unedited."""
 
 import json
 import re
@@ -18,7 +18,7 @@ WIDTH, LABEL_WIDTH = 100, 14
 
 
 def format_rows(rows: Sequence[tuple[str, str]]) -> list[str]:
-    """Wrapped under their labels, with control characters from users' text made harmless."""
+    """Wrap each text beside its label, and replace the control characters that users may write."""
     return [
         textwrap.fill(
             re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text),
@@ -32,30 +32,29 @@ def format_rows(rows: Sequence[tuple[str, str]]) -> list[str]:
     ]
 
 
-def _next_step(found: Sequence[str], stage: str, waiting: Patterns | None) -> str | None:
+def _next_step(found: Sequence[str], stage: str, holdout_gold: Patterns | None) -> str | None:
     if layout.METRICS in found or layout.SUMMARY not in found:
         return None
     if stage == "decide" and layout.OUTLOOK in found:
-        where = f"at {waiting}" if waiting else "(set gold.holdout in the config)"
+        where = f"at {holdout_gold}" if holdout_gold else "(set gold.holdout in the config)"
         return f"Waiting for holdout gold {where}. Run again when it is there."
     if stage == "freeze" and layout.POLICY in found:
         return "There is no holdout (split.dev_fraction is 1): these are development figures only."
     return "This run read no holdout gold. When the settings are final, run the default target."
 
 
-def _kept_rows(freshness: Freshness, history: History, frozen: bool) -> list[tuple[str, str]]:
-    results, rows, ours = freshness.results, [], None
-    if frozen:
-        ours = history.holding({job: freshness.records[job] for job in freshness.current})
+def _history_rows(freshness: Freshness, history: History) -> list[tuple[str, str]]:
+    results, rows, entry = freshness.results, [], None
+    if freshness.intact(layout.POLICY):
+        entry = history.find_entry({job: freshness.records[job] for job in freshness.current})
         digest = freshness.records["freeze_policy"]["outputs"][layout.POLICY]
         rows += [("Frozen", str(results / layout.POLICY)), ("SHA-256", digest)]
-        rows += [("Lasting copy", str(ours))] if ours else []
+        rows += [("Lasting copy", str(entry))] if entry else []
     elif (results / layout.POLICY).exists():
         rows.append(("Frozen", f"{results / 'frozen'} still holds an earlier policy."))
-    if others := len(history.entries.keys() - {ours}):
-        command = "tactgate history" + f" {shlex.quote(str(results))}" * (
-            results != Path("results")
-        )
+    if others := len(history.entries.keys() - {entry}):
+        folder = "" if results == Path("results") else f" {shlex.quote(str(results))}"
+        command = f"tactgate history{folder}"
         rows.append(("History", f"{others} other result(s) are kept; `{command}` lists them."))
     return rows
 
@@ -64,16 +63,14 @@ def summary_lines(
     freshness: Freshness,
     history: History,
     stage: str,
-    waiting: Patterns | None,
+    holdout_gold: Patterns | None,
     notes: Sequence[tuple[str, str]],
 ) -> list[str]:
     results = freshness.results
     names = [name for name in findings.SOURCES if freshness.intact(name)]
     edited = freshness.edited()
     found = {} if edited else {name: json.loads((results / name).read_bytes()) for name in names}
-    rows = findings.findings(found) + _kept_rows(
-        freshness, history, freshness.intact(layout.POLICY)
-    )
+    rows = findings.findings(found) + _history_rows(freshness, history)
     rows += [("Warning", text) for text in dict.fromkeys(findings.study_warnings(found))]
     for name in edited:
         rows.append(("Warning", f"{results / name} was edited. Delete it and run again."))
@@ -82,13 +79,13 @@ def summary_lines(
     rows += [("Report", str(results / name)) for name in reports[:1]]
     if freshness.intact(layout.SWEEP_TABLES):
         rows.append(("Sweep", str(results / layout.SWEEP_TABLES)))
-    if step := _next_step(list(found), stage, waiting):
+    if step := _next_step(list(found), stage, holdout_gold):
         rows.append(("Next", step))
     return ["", *format_rows(rows)]
 
 
 def shortfall(freshness: Freshness) -> str | None:
-    """Why a job that depends on this study should not go on."""
+    """Return why `--strict` fails this study, or None if it passes."""
     if freshness.edited() or not freshness.intact(layout.METRICS):
         return "there is no current, unedited score"
     metrics = json.loads((freshness.results / layout.METRICS).read_bytes())
@@ -100,7 +97,6 @@ def shortfall(freshness: Freshness) -> str | None:
 
 
 def failure_lines(logs: Sequence[Path], since: float) -> list[str]:
-    """The errors that this run's jobs explained."""
     recent = (log for log in logs if log.is_file() and log.stat().st_mtime >= since)
     lines = (line for log in recent for line in log.read_text(errors="replace").splitlines())
     return [*dict.fromkeys(line for line in lines if line.startswith(ERROR_PREFIX))]

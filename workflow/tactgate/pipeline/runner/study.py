@@ -1,4 +1,4 @@
-"""What the Snakefile needs from a config: each rule's files, command and settings."""
+"""Give the Snakefile each rule's files, command and settings, from a config."""
 
 import os
 import sys
@@ -29,8 +29,6 @@ Lazy = Callable[..., Any]
 
 
 class Wiring(NamedTuple):
-    """What a rule takes from the table of steps."""
-
     outputs: dict[str, Any]
     log: str
     params: dict[str, Lazy]
@@ -41,10 +39,10 @@ class Study:
         self._engine = Engine(workflow)
         self._supervisor: Supervisor | None = None
         self._python = [sys.executable]
-        # Started now, so that it imports while Snakemake reads the rules.
-        self._warm = warm.start() if self._engine.leads else self._python
-        if os.environ.get(BRIEF) and self._engine.leads:
-            self._engine.be_brief(StepLines().starting)
+        # The warm process starts now, so that it imports while Snakemake reads the rules.
+        self._warm = warm.start() if self._engine.is_main_process else self._python
+        if os.environ.get(BRIEF) and self._engine.is_main_process:
+            self._engine.use_brief_output(StepLines().starting)
         with plain_errors():
             files = self._engine.config_files()
             for file in files:
@@ -58,7 +56,6 @@ class Study:
             if shards == "auto":
                 shards = count_shards(expand(self.config["trajectories"], must_exist=False))
         self.plan = Plan(self.config, shards)
-        self.fits = self.plan.settings["fits"]
 
     def _results_folder(self) -> Path:
         named = str(Path(self.config["results"]).expanduser())
@@ -74,13 +71,12 @@ class Study:
             raise InputError(f"{file}: validating it needs another `results` folder than its own")
         read_policy(file, self.config["policy"]["sha256"])
 
-    # How far the inputs allow a run to go. Under `module`, other rules may make the user's files.
-
     def _made_by_a_rule(self, patterns: Patterns | None) -> bool:
-        return self._engine.makes(expand(patterns, must_exist=False) if patterns else [])
+        """Return whether another rule makes the user's files, as it may under `module`."""
+        return self._engine.has_rule_for(expand(patterns, must_exist=False) if patterns else [])
 
     def gold(self, split: str) -> Patterns | None:
-        """A split's gold files; None if they may be absent and are."""
+        """Return a split's gold files, or None if they are optional and absent."""
         files = gold_files(self.config, split)
         required = split == "dev" and needs_dev_gold(self.config)
         return files if required or all_present(files) or self._made_by_a_rule(files) else None
@@ -92,15 +88,13 @@ class Study:
         return "score" if self.gold("holdout") else "decide"
 
     def _require(self, stage: str) -> None:
-        if stage == "dev" and not self.fits:
+        if stage == "dev" and not self.plan.settings["fits"]:
             raise InputError("there is no dev split: the config names a frozen `policy`")
         if stage in ("decide", "score") and not self.plan.has_holdout:
             raise InputError("there is no holdout: split.dev_fraction is 1")
         if stage == "score" and self.stage != "score":
             files = gold_files(self.config, "holdout") or "gold.holdout is not set"
             raise InputError(f"{files}: scoring needs the holdout's gold, which is not there yet")
-
-    # A rule's outputs, log and command.
 
     def step(self, name: str) -> Wiring:
         step = STEPS[name]
@@ -113,7 +107,7 @@ class Study:
             outputs[key] = paths if "{shard}" in pattern and not step.sharded else paths[0]
         outputs |= {key: report(outputs[key], category=kind) for key, kind in step.shown.items()}
 
-        # Taking `output` keeps Snakemake from tracking these. The job's record tracks its spec.
+        # Taking `output` keeps Snakemake from tracking the command. The job record has the spec.
         def command(wildcards: Any, output: Any, threads: int) -> list[str]:
             shard = ["--shard", wildcards.shard] if step.sharded else []
             options = [f"--results={self.results}", f"--threads={threads}", *shard]
@@ -128,7 +122,6 @@ class Study:
         return Wiring(outputs, self._path(f"{layout.LOGS}/{job}.log"), {"command": command})
 
     def _spec(self, step: Step) -> dict[str, Any]:
-        """The digest of a rule's code, and just the settings that it uses."""
         settings = self.plan.settings_of(step)
         settings |= {"gold": self.gold(step.gold)} if step.gold else {}
         settings |= {"stage": self.stage} if "stage" in settings else {}
@@ -141,13 +134,13 @@ class Study:
         each = (self.plan.shards if shards is None else shards) if "{shard}" in pattern else [""]
         return [pattern.format(split=split, shard=shard) for shard in each]
 
-    # A rule's inputs.
-
     def read(
         self, *patterns: str, split: str = "", shards: Sequence[str] | None = None, when: str = ""
     ) -> Lazy:
-        """Artifacts: a job's own shard if it has one, else every shard. With `when`, only in a
-        study where that setting is true."""
+        """Return an input function for artifacts: a job's own shard if it has one, else all.
+
+        With `when`, the artifacts are inputs only in a study where that setting is true.
+        """
 
         def inputs(wildcards: Any) -> list[str]:
             own = [wildcards.shard] if wildcards.get("shard") else shards
@@ -158,7 +151,7 @@ class Study:
         return inputs
 
     def read_source(self, setting: str, split: str = "") -> Lazy:
-        """The user's `trajectories`, or a split's `gold`."""
+        """Return an input function for the user's `trajectories`, or for a split's `gold`."""
 
         def inputs(wildcards: Any) -> list[str]:
             with plain_errors():
@@ -172,7 +165,7 @@ class Study:
         return inputs
 
     def reached(self, stage: str | None = None) -> Lazy:
-        """The artifacts that stand for a stage and all before it; by default the furthest one."""
+        """Return an input function for all artifacts up to a stage, by default the furthest."""
 
         def inputs(wildcards: Any) -> list[str]:
             with plain_errors():
@@ -181,30 +174,33 @@ class Study:
 
         return inputs
 
-    def insisting(self, target: str) -> Lazy:
-        """No files. Snakemake asks for them only if a target was named, which passes its stop."""
+    def override(self, target: str) -> Lazy:
+        """Return an input function that gives no files, but overrides the target's safety stop.
+
+        Snakemake calls the function only if the user named the target.
+        """
 
         def inputs(wildcards: Any) -> list[str]:
             self._as_inputs([])
             if self._supervisor:
-                self._supervisor.insist_on(target)
+                self._supervisor.add_override(target)
             return []
 
         return inputs
 
     def examples(self) -> Lazy:
-        """The holdout's samples, once it is scored, for the report's escaped errors."""
+        """Return an input function for a scored holdout's samples, to show escaped errors."""
         samples = self.read(layout.SAMPLES, split="holdout")
         return lambda wildcards: samples(wildcards) if self.stage == "score" else []
 
     def _as_inputs(self, paths: Iterable[Path]) -> list[str]:
         self._engine.lift_default_rate_limit()
-        if self._supervisor is None and self._engine.leads:
-            # The first input that Snakemake asks for: every rule is declared, and the DAG is begun.
+        if self._supervisor is None and self._engine.is_main_process:
+            # When Snakemake first asks for an input, every rule is declared and the DAG is begun.
             specs = {name: self._spec(step) for name, step in STEPS.items()}
-            awaited = gold_files(self.config, "holdout")
-            self._supervisor = Supervisor(self._engine, self.results, specs, self.stage, awaited)
-            if self._engine.executes and self._engine.is_local:
+            gold = gold_files(self.config, "holdout")
+            self._supervisor = Supervisor(self._engine, self.results, specs, self.stage, gold)
+            if self._engine.executes_locally:
                 self._python = self._warm
             self._supervisor.begin(self.plan.shards)
         return [local(str(path)) for path in paths]

@@ -1,8 +1,8 @@
-"""Before and after a Snakemake run: one run at a time, what must rerun, and the last word.
+"""Supervise a Snakemake run: allow one at a time, choose what reruns, and print the summary.
 
 Snakemake judges staleness by modification times and by `.snakemake`, and both can mislead: new
 content with an old time, a touched file, a copied folder. So times are ignored here, and the jobs
-whose provenance records no longer hold are forced.
+whose job records no longer hold are forced.
 """
 
 import atexit
@@ -20,7 +20,7 @@ from tactgate.base import layout
 from tactgate.base.errors import ERROR_PREFIX, InputError, plain_errors
 from tactgate.base.installation import STRICT
 from tactgate.base.paths import Patterns
-from tactgate.pipeline.hashing import Digests
+from tactgate.pipeline.hashing import DigestCache
 from tactgate.pipeline.overrides import record_overrides
 from tactgate.pipeline.runner.backup import Backup
 from tactgate.pipeline.runner.engine import Engine
@@ -40,19 +40,19 @@ class Supervisor:
     ) -> None:
         self.engine, self.results, self.specs = engine, results, specs
         self.stage, self.holdout_gold = stage, holdout_gold
-        self.digests, self._named, self._status = Digests(results), set[str](), 0
-        atexit.register(self._exit)  # before all that should run at exit, so that it runs after
+        self.digests, self._overrides, self._status = DigestCache(results), set[str](), 0
+        atexit.register(self._exit)  # Exit handlers run in reverse order, so this one runs last.
 
     def begin(self, shards: Sequence[str]) -> None:
         with plain_errors():
             if self.engine.executes:
-                self._take_turn()
+                self._acquire_lock()
                 self.engine.log_to(self.results / layout.RUN_LOG)
                 record_overrides(self.results)
             self.digests.prefetch()
             if self.engine.executes:
-                self._keeper = Backup(self.results, self.digests)
-                self._keeper.secure()
+                self._backup = Backup(self.results, self.digests)
+                self._backup.secure()
                 # Unlike `onsuccess`, this also runs under `module` and with nothing to be done.
                 atexit.register(self._finish, Path.cwd())
             current = Freshness(self.results, self.specs, self.digests).current
@@ -60,15 +60,16 @@ class Supervisor:
             parts = sweep.PARTS if rule == "simulate_cells" else shards
             for shard in parts if STEPS[rule].sharded else [None]:
                 job = layout.job_name(rule, shard)
-                self.engine.judge_by_record(self.results / layout.record_name(job), job in current)
+                record = self.results / layout.record_name(job)
+                self.engine.force_unless_current(record, job in current)
 
-    def insist_on(self, target: str) -> None:
-        self._named.add(target)
+    def add_override(self, target: str) -> None:
+        self._overrides.add(target)
         if self.engine.executes:
-            record_overrides(self.results, *self._named)
+            record_overrides(self.results, *self._overrides)
 
-    def _take_turn(self) -> None:
-        """The system frees this lock when the process ends, even by a kill."""
+    def _acquire_lock(self) -> None:
+        """Wait for the run lock, which the system frees when the process ends, even by a kill."""
         self._lock = FileLock(self.results / layout.LOGS / "run.lock")
         try:
             self._lock.acquire(timeout=0)
@@ -79,7 +80,7 @@ class Supervisor:
     def _finish(self, workdir: Path) -> None:
         if (since := self.engine.started) is None:
             return
-        self._status = 1  # unless this comes to its end
+        self._status = 1  # The run fails unless `_conclude` returns.
         try:
             with contextlib.chdir(workdir):
                 self._status = self._conclude(since)
@@ -90,13 +91,13 @@ class Supervisor:
     def _conclude(self, since: float) -> int:
         record_overrides(self.results)
         ran, unfinished = self.engine.written(), self.engine.unfinished_logs()
-        self._keeper.history.keep(self.results)
+        self._backup.history.keep(self.results)
         # A run that fails before it freezes leaves the last results where they are.
         if not unfinished or self.results / layout.POLICY in ran:
-            self._keeper.clear_outdated()
+            self._backup.clear_outdated()
         replaced = [
             ("Set aside", f"{file} was not as tactgate wrote it. It is now {copy}")
-            for file, copy in self._keeper.replaced()
+            for file, copy in self._backup.replaced()
         ]
         if unfinished:
             errors = failure_lines([log for job in unfinished for log in job], since)
@@ -105,10 +106,10 @@ class Supervisor:
             print("", *format_rows(replaced), *errors, sep="\n", file=sys.stderr)
             return 0  # Snakemake's own status stands
         freshness = Freshness(self.results, self.specs, self.digests)
-        history = self._keeper.history
+        history = self._backup.history
         print(*summary_lines(freshness, history, self.stage, self.holdout_gold, replaced), sep="\n")
-        if os.environ.get(STRICT) and (lack := shortfall(freshness)):
-            print(*format_rows([("Strict", f"Failed: {lack}.")]))
+        if os.environ.get(STRICT) and (failure := shortfall(freshness)):
+            print(*format_rows([("Strict", f"Failed: {failure}.")]))
             return 3
         return 0
 

@@ -1,4 +1,4 @@
-"""What `tactgate run` shows in place of Snakemake's own output: a line a step."""
+"""Show one line for each step of `tactgate run`, in place of Snakemake's own output."""
 
 import sys
 import textwrap
@@ -15,7 +15,7 @@ class StepLines:
         self._shown: set[str] = set()
 
     def starting(self, rule: str, plan: Mapping[str, str]) -> None:
-        """`plan` has the description of each rule that this run needs."""
+        """Print a rule's line once. `plan` has the description of each rule that the run needs."""
         if rule in plan and rule not in self._shown:
             self._shown.add(rule)
             head = f"[{len(self._shown):{len(str(len(plan)))}}/{len(plan)}] {rule:{_NAME_WIDTH}} "

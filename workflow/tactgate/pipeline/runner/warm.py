@@ -1,7 +1,7 @@
 """Start a local run's jobs by forking one process that has already imported the libraries.
 
 Imports are nine tenths of a short job. Each job is still a process of its own that runs its rule's
-script. `warm_client.py` stands in for it under Snakemake, and lends it its folder and its output.
+script. Snakemake runs `warm_client.py`, which passes its folder and output streams to that process.
 """
 
 import atexit
@@ -29,7 +29,7 @@ _ONE_HEAP = {
 
 
 def start() -> list[str]:
-    """Returns the words that take the place of `python` in a job's command."""
+    """Start the warm process, and return the words that replace `python` in a job's command."""
     folder = tempfile.TemporaryDirectory(prefix="tactgate-")  # which only this user can enter
     atexit.register(folder.cleanup)
     address = str(Path(folder.name, "jobs"))
@@ -39,7 +39,7 @@ def start() -> list[str]:
         except OSError:  # such as a path that is too long for a socket
             return [sys.executable]
         listener.listen(512)
-        # It ends when this pipe closes, which even a kill of the run brings about.
+        # The warm process ends when this pipe closes, which even a kill of the run brings about.
         alive, _ = os.pipe()
         subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
@@ -74,7 +74,7 @@ def _serve(listener: socket.socket) -> None:
 
 
 def _run(client: socket.socket) -> None:
-    """Be the job that a client asks for. Its exit status is the one byte that goes back."""
+    """Run the job that a client asks for, and send back its exit status as one byte."""
     status = 1
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -82,11 +82,11 @@ def _run(client: socket.socket) -> None:
         with client.makefile("rb") as stream:
             request = stream.read(int(stream.readline()))
         folder, *sys.argv = map(os.fsdecode, request.split(b"\0"))
-        for ours, theirs in enumerate(descriptors, 1):
-            os.dup2(theirs, ours)
-            os.close(theirs)
+        for standard, received in enumerate(descriptors, 1):
+            os.dup2(received, standard)
+            os.close(received)
         os.chdir(folder)
-        threading.Thread(target=_end_with, args=[client], daemon=True).start()
+        threading.Thread(target=_exit_with_client, args=[client], daemon=True).start()
         runpy.run_path(sys.argv[0], run_name="__main__")
         status = 0
     except SystemExit as stop:
@@ -102,8 +102,8 @@ def _run(client: socket.socket) -> None:
         os._exit(status)
 
 
-def _end_with(client: socket.socket) -> None:
-    """Snakemake stops a job by ending its client."""
+def _exit_with_client(client: socket.socket) -> None:
+    """Exit when the client disconnects, because Snakemake stops a job by ending its client."""
     with contextlib.suppress(OSError):
         client.recv(1)
     os._exit(1)

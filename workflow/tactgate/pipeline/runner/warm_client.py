@@ -1,6 +1,6 @@
-"""`warm_client.py ADDRESS SCRIPT ARGUMENT...`: have the warm process run a script, and wait.
+"""Have the warm process run a script, and wait: `warm_client.py ADDRESS SCRIPT ARGUMENT...`.
 
-It imports built-in modules alone, so that it starts in a few milliseconds.
+The client imports only built-in modules, so that it starts in a few milliseconds.
 """
 
 import _socket
