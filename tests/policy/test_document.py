@@ -1,4 +1,4 @@
-"""Loading is strict, in both formats, and a hash fixes how answers are read."""
+"""Loading is strict, in old and new formats, and a hash fixes how answers are read."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Votes and features by field, against plain counting."""
+"""Check the votes and features by field against plain counting."""
 
 import json
 import random
@@ -18,7 +18,7 @@ def key(record):
     return READER.key(json.dumps(record))
 
 
-def pool_of(*items):
+def candidates_of(*items):
     keys = sorted({key(record) for item in items for record in item if record is not None})
     spelling = [-1 if r is None else keys.index(key(r)) for item in items for r in item]
     sizes, primary = np.array(list(map(len, items))), np.full(len(items), NO_PRIMARY)
@@ -30,7 +30,7 @@ def flat_record(rng):
 
 
 def voted(*records):
-    candidates = pool_of(records)
+    candidates = candidates_of(records)
     (wanted,) = vote_by_field(candidates, closeness(candidates)).keys()
     text = READER.record.spell(wanted, list(map(json.dumps, records)))
     assert READER.key(text) == wanted
@@ -81,11 +81,9 @@ def test_the_vote_reaches_nested_fields_and_lists(records, expected):
 def test_each_field_gets_a_commonest_value_and_the_closest_sample_shares_most():
     rng = random.Random(0)
     items = [[flat_record(rng) for _ in range(rng.randint(1, 7))] for _ in range(200)]
-    candidates = pool_of(*items)
-    closest, tied = (
-        candidates.best(closeness(candidates)),
-        vote_by_field(candidates, closeness(candidates)).tied,
-    )
+    candidates = candidates_of(*items)
+    closest = candidates.best(closeness(candidates))
+    tied = vote_by_field(candidates, closeness(candidates)).tied
     disputed = FieldSupport(candidates, [key(voted(*item)) for item in items]).disputed()
     for at, item in enumerate(items):
         record = voted(*item)
@@ -109,10 +107,8 @@ def test_no_feature_rises_when_a_sample_leaves_a_shipped_value_or_fails():
         before.append(item)
         after.append([item[0] | {name: rng.choice(others)} if leaves else None, *item[1:]])
         shipped.append(key(record))
-    pools = [pool_of(*items) for items in (before, after)]
-    was, now = (
-        FieldSupport(candidates, shipped).features(candidates.samples.sizes) for candidates in pools
-    )
+    both = [candidates_of(*items) for items in (before, after)]
+    was, now = (FieldSupport(each, shipped).features(each.samples.sizes) for each in both)
     for name in was:
         assert (now[name] <= was[name]).all(), name
         assert (now[name] < was[name]).any(), name

@@ -9,7 +9,7 @@ from tactgate.stats.candidates import NO_ANSWER, NO_PRIMARY, Candidates, Samples
 WORDS = ["red", "green", "blue", "is", "it", "北", "京", "12", "sky", "?"]
 
 
-def pool_of(items):
+def candidates_of(items):
     keys = sorted({answer for item in items for answer in item if answer})
     spelling = [keys.index(answer) if answer else NO_ANSWER for item in items for answer in item]
     sizes, primary = np.array([len(item) for item in items]), np.full(len(items), NO_PRIMARY)
@@ -17,10 +17,10 @@ def pool_of(items):
 
 
 def features_of(weights, items):
-    candidates = pool_of(items)
+    candidates = candidates_of(items)
     features = weights.features(candidates, candidates.samples.sizes[candidates.item])
-    options = zip(candidates.item, candidates.key, *features.values(), strict=True)
-    return {(item, candidates.samples.keys[key]): row for item, key, *row in options}
+    rows = zip(candidates.item, candidates.key, *features.values(), strict=True)
+    return {(item, candidates.samples.keys[key]): row for item, key, *row in rows}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def items():
 
 @pytest.fixture(scope="module")
 def weights(items):
-    return fit_word_weights(pool_of(items[:12]))
+    return fit_word_weights(candidates_of(items[:12]))
 
 
 def test_features_are_those_of_comparing_every_pair(items, weights):
@@ -73,6 +73,8 @@ def test_no_feature_rises_when_a_sample_fails_or_leaves_the_answer(items, weight
 
 def test_only_the_commonest_words_are_frozen(monkeypatch):
     monkeypatch.setattr(word_weights, "MAX_WORDS", 2)
-    weights = fit_word_weights(pool_of([["is it red"], ["is it red"], ["is it"], ["is x", "is"]]))
+    weights = fit_word_weights(
+        candidates_of([["is it red"], ["is it red"], ["is it"], ["is x", "is"]])
+    )
     assert list(weights.common) == ["is", "it"]
     assert weights.common["is"] < weights.common["it"] < weights.rare

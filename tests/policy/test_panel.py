@@ -24,7 +24,7 @@ def samples_of(*items):
     )
 
 
-def panel_of(*items):
+def ensemble_of(*items):
     samples, count = samples_of(*items), len(items)
     return fit_ensemble(
         LabelledItems(samples, samples.spelling == 1, np.zeros(count), np.arange(count))
@@ -32,9 +32,9 @@ def panel_of(*items):
 
 
 def test_dev_gives_the_models_by_accuracy_with_their_usual_samples():
-    found = panel_of("a0 a1 b1", "a- a- b1", "a0 a0 a1", "a0 a0 b1 b0")
+    found = ensemble_of("a0 a1 b1", "a- a- b1", "a0 a0 a1", "a0 a0 b1 b0")
     assert found.members == (Member("b", 1, 0.75, 0.75), Member("a", 2, 1, 0.75))
-    assert panel_of("?0 ?1") is None
+    assert ensemble_of("?0 ?1") is None
 
 
 def test_samples_short_of_devs_count_as_failed():

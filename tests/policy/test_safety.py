@@ -15,7 +15,7 @@ GATES = [{}, {"max_review": 0.4}, {"max_risk": 0.2}, {"costs": {"error": 1, "rev
 
 
 def even_traces(items=600, seed=0):
-    """Ten samples an item, where the few that fail do so on easy items."""
+    """Make ten samples an item, where the few that fail do so on easy items."""
     rng, traces = np.random.default_rng(seed), {"item_id": [], "answer": [], "confidence": []}
     for item in range(items):
         ease = rng.beta(1.2, 0.8)

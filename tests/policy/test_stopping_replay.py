@@ -1,4 +1,4 @@
-"""The replay against a plain loop over one item's samples."""
+"""Check the replay against a plain loop over one item's samples."""
 
 from collections import Counter
 
@@ -17,7 +17,7 @@ from tactgate.policy.scores import Monotone
 from tactgate.policy.stages import Stage, Stopping
 from tactgate.policy.votes import Majority
 
-# Samples, the weight of support, and the two thresholds.
+# Each stage has its samples, the weight of support, and the two thresholds.
 TABLE = ((2, 3.0, 0.0, 2.0), (3, 4.0, 0.4, 0.85), (5, 5.0, 0.55, 0.85), (8, 6.0, 0.8, 0.8))
 RULE = Stopping(
     0.95,
@@ -28,7 +28,7 @@ POLICY = StagedPolicy(FeatureSpec(), Majority(), Gate("any"), Guards(), RULE)
 
 
 def by_hand(answers):
-    """The reason, the samples used and the samples needed."""
+    """Return the reason, the samples used and the samples needed."""
     for n, weight, review, accept in TABLE:
         if len(answers) < n:
             return "unsettled", len(answers), n - len(answers)
@@ -55,7 +55,7 @@ def test_many_items_and_single_ones_stop_where_a_plain_loop_does():
 
 
 @pytest.mark.parametrize(
-    ("look", "change"),
+    ("stage", "change"),
     [
         (1, {"samples": 2}),
         (0, {"samples": 1}),
@@ -65,9 +65,9 @@ def test_many_items_and_single_ones_stop_where_a_plain_loop_does():
         (0, {"score": None}),
     ],
 )
-def test_a_rule_that_could_accept_nothing_or_never_end_does_not_load(look, change):
+def test_a_rule_that_could_accept_nothing_or_never_end_does_not_load(stage, change):
     fields = as_json(RULE)
     assert from_json(fields, Stopping) == RULE
-    fields["looks"][look].update(change)
+    fields["looks"][stage].update(change)
     with pytest.raises(InputError):
         from_json(fields, Stopping)

@@ -1,1 +1,1 @@
-"""The frozen, typed parts of a policy, and deciding with them. No pyarrow or pandas."""
+"""Define a policy's frozen, typed parts, and decide with them without pyarrow or pandas."""

@@ -1,4 +1,4 @@
-"""A pool and each of its models alone, decided beside the policy so that one reveal scores all."""
+"""Decide with a pool and each of its models beside the policy, so one reveal scores them all."""
 
 from tactgate.base.structs import Struct
 from tactgate.policy.ensemble import MODEL
@@ -16,19 +16,18 @@ def label_of(model: str) -> str:
 
 
 class Baselines(Struct, frozen=True):
-    """None of them stops early."""
+    """The baselines are the pool's policy and each single model's. None of them stops early."""
 
     pool: StagedPolicy
     models: dict[str, StagedPolicy]
 
     @property
     def by_label(self) -> dict[str, StagedPolicy]:
-        return {POOL: self.pool} | {
-            label_of(name): self.models[name] for name in sorted(self.models)
-        }
+        singles = {label_of(name): self.models[name] for name in sorted(self.models)}
+        return {POOL: self.pool} | singles
 
     def decide(self, candidates: Candidates, group: Array | None = None) -> Columns:
-        """Return what each one decides, in columns such as `answer:pool`."""
+        """Return what each baseline decides, in columns such as `answer:pool`."""
         columns = Columns()
         for label, policy in self.by_label.items():
             seen = decide_for_comparison(policy, candidates, group)

@@ -1,4 +1,4 @@
-"""A whole policy as it is stored, and reading one strictly, in any released format."""
+"""Define a whole policy as it is stored, and read one strictly in any released format."""
 
 import hashlib
 from pathlib import Path
@@ -32,8 +32,8 @@ class Spread(Struct, frozen=True):
     sd: float
 
 
-class Drawn(Struct, frozen=True):
-    """The sample of dev that was fitted on."""
+class FitSubset(Struct, frozen=True):
+    """The policy was fitted on `items` of dev's `eligible_items`, drawn with `seed`."""
 
     items: int
     eligible_items: int
@@ -41,22 +41,22 @@ class Drawn(Struct, frozen=True):
 
 
 class Certificate(Struct, frozen=True, omit_defaults=True):
-    """The test of one request. `accepted` and `errors` are None where it failed."""
+    """A certificate reports the test of a risk limit. If that failed, it has no `accepted`."""
 
     certified: bool
     calibration_items: int
     accepted: int | None = None
-    errors: int | None = None
+    errors: int | None = None  # among the accepted
     items_needed: int | None = None
 
 
 class Development(Struct, frozen=True):
-    """What the policy was fitted on, and how it did there. None of this decides anything."""
+    """This part says what the policy was fitted on, and how it did there. It decides nothing."""
 
     items: int
     items_sha256: str
     evidence_sha256: str
-    fit: Drawn
+    fit: FitSubset
     split_by: Literal["item", "group"]
     d: float | None
     se: float | None
@@ -65,7 +65,7 @@ class Development(Struct, frozen=True):
     certificate: Certificate | None
     profile: dict[str, Spread]
     channel_coverage: dict[str, float]
-    prints_sha256: str | None = None  # of what its items hold; format 1 has none
+    prints_sha256: str | None = None  # the digest of its items' content; format 1 has none
     sampling: dict[str, dict[str, Any]] = {}  # by model, the settings that drew its samples
     graded_by: Literal["verdicts"] | msgspec.UnsetType = msgspec.UNSET  # unless gold would do
 
@@ -79,7 +79,7 @@ class PolicyDocument(StagedPolicy, frozen=True, kw_only=True):
     rivals: Baselines | None = None  # where dev was a pool of models
 
     def reading_warnings(self) -> list[str]:
-        """Says which of dev's spellings this installation reads otherwise than the policy's did."""
+        """Warn of dev's spellings that this installation reads differently from the policy's."""
         if not (changed := self.answers.misread()):
             return []
         return [
@@ -106,9 +106,9 @@ def parse_policy(content: bytes) -> PolicyDocument:
             document.answers.read_texts(["0"])
             none = np.zeros(0, dtype=int)
             document.decide(empty := Candidates(Samples(none, none, [], none, {}, none)))
-            if document.rivals:
-                document.rivals.decide(empty)
-            for each in (document, *(document.rivals.by_label.values() if document.rivals else ())):
+            if baselines := document.rivals:
+                baselines.decide(empty)
+            for each in (document, *(baselines.by_label.values() if baselines else ())):
                 each.vote.weigh(empty, each.features)
             for vote in document.comparisons:
                 vote.weigh(empty, document.features)
@@ -132,7 +132,7 @@ def with_guards_of(policy: PolicyDocument, release_format: int) -> PolicyDocumen
 
 
 def policy_file(path: str | Path) -> Path:
-    """`path` is the file, its folder, or a results folder such as an entry of the history."""
+    """Return the policy's file, given that file, its folder or a results folder."""
     path = Path(path).expanduser()
     if not (path / POLICY_FILE).exists() and (path / "frozen").is_dir():
         path /= "frozen"
@@ -140,7 +140,7 @@ def policy_file(path: str | Path) -> Path:
 
 
 def read_policy(path: str | Path, sha256: str | None = None) -> tuple[bytes, PolicyDocument]:
-    """A policy's bytes and parts, if it matches `sha256` or else the `.sha256` file beside it."""
+    """Return a policy's bytes and parts, if it matches `sha256` or else its `.sha256` file."""
     file = policy_file(path)
     with naming(file):
         try:

@@ -1,4 +1,4 @@
-"""Features of each answer, for the learned vote and the learned gate.
+"""Compute the features of each candidate, for the learned vote and the learned gate.
 
 Confidence enters only through ranks: φ within the item, and a normal score among dev samples. So a
 strictly increasing change of its scale changes no feature.
@@ -19,11 +19,11 @@ from tactgate.stats.ragged import Array
 Columns = dict[str, Array]
 Weights = dict[str, float]
 LABEL = "answer="
-MAX_Z = 2.0  # for the gate, a confidence further out than this normal score counts no more
+MAX_Z = 2.0  # The gate clips a confidence's normal score to this size.
 
 
 class Scale(Struct, frozen=True):
-    """A step function from a channel's values to their normal scores among dev samples.
+    """A scale is a step function from a channel's values to their normal scores on dev.
 
     `scores` alternates between the gaps and the knots: below the first knot, on it, between it
     and the second, and so on.
@@ -38,30 +38,29 @@ class Scale(Struct, frozen=True):
 
     @lazy
     def _steps(self) -> tuple[Array, Array]:
-        """A last step, worth 0, is for the infinity that stands for a missing value."""
+        """The last step is worth 0, and is for the infinity that stands for a missing value."""
         edges = np.column_stack([self.knots, np.nextafter(self.knots, np.inf)])
         high = 0.5 + np.clip(self.scores, -MAX_Z, MAX_Z) / (2 * MAX_Z)
         return np.append(edges, np.inf), np.pad([self.scores, high, 1 - high], [(0, 0), (0, 1)])
 
     def __call__(self, values: Array) -> Array:
-        """Three rows: each value's normal score; how high it is, from 0 to 1; and how low."""
+        """Return three rows: the normal scores, and how high and how low each is from 0 to 1."""
         edges, table = self._steps
         return table.take(edges.searchsorted(values, "right"), axis=1)
 
     def read(self, candidates: Candidates, channel: str) -> Array:
-        """Of a channel's values."""
-        return candidates.once(channel, self, lambda: self(candidates.channel(channel).value))
+        return candidates.cached(channel, self, lambda: self(candidates.channel(channel).value))
 
 
 class FeatureSpec(Struct, frozen=True):
-    """What the features need to know of dev."""
+    """A feature spec holds what the features need to know about dev."""
 
     scales: dict[str, Scale] = {}  # by channel
     labels: tuple[str, ...] = ()  # answers with a weight of their own
     words: WordWeights | None = None  # where answers are sentences
     models: Ensemble | None = None  # where samples name their model
     records: bool = False  # whether answers are JSON objects
-    form: AnyForm | None = None  # of dev's answers
+    form: AnyForm | None = None  # the form of dev's answers
 
     @property
     def of_sentences(self) -> bool:
@@ -72,13 +71,13 @@ class FeatureSpec(Struct, frozen=True):
         return bool(self.models and len(self.models.usual) > 1)
 
     def narrow(self, candidates: Candidates) -> Candidates:
-        """Without the samples of the models that it ignores."""
+        """Drop the samples of ignored models."""
         if self.models and self.models.ignored:
             return Candidates(self.models.narrow(candidates.samples)[0])
         return candidates
 
     def channels_in(self, weights: Weights) -> set[str]:
-        """The channels whose features carry any weight."""
+        """Return the channels whose features carry any weight."""
         named = {name.rpartition(":")[0] for name, weight in weights.items() if weight}
         return named & self.scales.keys()
 
@@ -88,21 +87,21 @@ def label_features(candidates: Candidates, labels: Iterable[str]) -> Columns:
 
 
 def backing_features(candidates: Candidates, spec: FeatureSpec, k: Array) -> Columns:
-    """How words and models back each option, with `k` samples an item. None of these rises when
-    a sample fails or leaves the option, so they serve the gate as they do the vote."""
+    """Return how words and models back each candidate, in items that should have `k` samples.
+
+    No feature rises when a sample fails or leaves the candidate, so the gate can use them too.
+    """
     words = spec.words.features(candidates, k[candidates.item]) if spec.words else {}
     return words | (spec.models.features(candidates) if spec.models else {})
 
 
 def candidate_features(candidates: Candidates, spec: FeatureSpec) -> Columns:
-    return candidates.once("features", spec, lambda: _candidate_features(candidates, spec))
+    return candidates.cached("features", spec, lambda: _candidate_features(candidates, spec))
 
 
 def _candidate_features(candidates: Candidates, spec: FeatureSpec) -> Columns:
-    k, count = (
-        candidates.samples.sizes[candidates.item].astype(float),
-        candidates.count.astype(float),
-    )
+    k = candidates.samples.sizes[candidates.item].astype(float)
+    count = candidates.count.astype(float)
     features = {"share": count / k, "log_count": np.log(count)}
     features |= label_features(candidates, spec.labels)
     features |= backing_features(candidates, spec, candidates.samples.sizes)
@@ -118,11 +117,11 @@ def _candidate_features(candidates: Candidates, spec: FeatureSpec) -> Columns:
 
 
 def linear(weights: Weights | Columns, features: Mapping[str, Array], size: int) -> Array:
-    """Summed a column at a time in name order, so one item and a million agree to the last bit."""
-    total, alone = np.zeros(size), 0.0
+    """Sum weighted features in name order, so that one item and a million agree to the bit."""
+    total, scalar = np.zeros(size), 0.0
     for name in sorted(weights):
         if isinstance(weight := weights[name], np.ndarray) or (weight and size != 1):
             total += weight * features[name]
-        elif weight:  # the same sum, without numpy's cost a call
-            alone += weight * features[name].item()
-    return total + alone if alone else total
+        elif weight:  # This is the same sum, without the cost of a call to NumPy.
+            scalar += weight * features[name].item()
+    return total + scalar if scalar else total

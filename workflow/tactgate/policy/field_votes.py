@@ -1,6 +1,6 @@
-"""How an item's samples agree field by field, and the record that each field's vote assembles.
+"""Measure how an item's samples agree field by field, and assemble a record by voting on each.
 
-All of it works on answer keys, and counts whole numbers, so no order or batch changes a result.
+The code works on answer keys and counts whole numbers, so no order or batch changes a result.
 """
 
 import itertools
@@ -24,37 +24,40 @@ from tactgate.stats import ragged
 from tactgate.stats.candidates import NO_ANSWER, AssembledAnswer, Candidates, at
 from tactgate.stats.ragged import Array
 
-NOTHING = "{}"  # the key of a record with no fields
+_EMPTY_RECORD = "{}"
 
 
 class _Cells(NamedTuple):
-    """The values of a pool's options, and then of some other records, end to end."""
+    """A cell is one field of one record. The candidates come first, then any other records.
 
-    record: Array  # an option, or past them an item's other record
-    slot: Array  # the item's field
-    value: Array  # the item's field with this value
+    A slot is one field of one item, whichever records have it.
+    """
+
+    record: Array  # each cell's candidate or, past those, its item's other record
+    slot: Array  # each cell's slot
+    value: Array  # a number for each cell's slot and value together
     slot_item: Array
-    slot_path: Array  # places in `paths`
+    slot_path: Array  # indices into `paths`
     paths: list[str]
-    present: Array  # of each slot, the samples that have the field
-    votes: Array  # of each value, the samples that give it
+    present: Array  # how many samples have each slot's field
+    votes: Array  # how many samples give each value
 
 
 def _numbering() -> defaultdict[Any, int]:
     return defaultdict(itertools.count().__next__)
 
 
-class _Atoms:
-    """Numbers each (path, value) of a pool once, for the vote, its ties and the gate."""
+class _FieldIds:
+    """Each (path, value) pair is numbered once, for the vote, its ties and the gate."""
 
     def __init__(self, candidates: Candidates) -> None:
         self.numbers, self._known = _numbering(), dict[str, tuple[int, ...]]()
         self.keys = candidates.key_texts
-        self.of_options = list(map(self.of, self.keys))
+        self.of_candidates = list(map(self.of, self.keys))
 
     @staticmethod
-    def within(candidates: Candidates) -> "_Atoms":
-        return candidates.once("atoms", None, lambda: _Atoms(candidates))
+    def within(candidates: Candidates) -> "_FieldIds":
+        return candidates.cached("field ids", None, lambda: _FieldIds(candidates))
 
     def of(self, key: str) -> tuple[int, ...]:
         if key not in self._known:
@@ -63,49 +66,45 @@ class _Atoms:
 
 
 def _cells(candidates: Candidates, others: Collection[str] = ()) -> _Cells:
-    known, paths = _Atoms.within(candidates), _numbering()
-    each, atoms = [*known.of_options, *map(known.of, others)], known.numbers
-    atom = np.fromiter(itertools.chain.from_iterable(each), int)
-    path_of = np.fromiter(map(paths.__getitem__, map(itemgetter(0), atoms)), int)
+    known, paths = _FieldIds.within(candidates), _numbering()
+    each, pairs = [*known.of_candidates, *map(known.of, others)], known.numbers
+    pair = np.fromiter(itertools.chain.from_iterable(each), int)
+    path_of = np.fromiter(map(paths.__getitem__, map(itemgetter(0), pairs)), int)
     record = ragged.owners(np.fromiter(map(len, each), int))
     item = np.concatenate([candidates.item, np.arange(len(others))])[record]
     count = np.concatenate([candidates.count, np.zeros(len(others), int)])[record]
-    slots, slot = np.unique(item * len(paths) + path_of[atom], return_inverse=True)
-    value = np.unique(item * len(atoms) + atom, return_inverse=True)[1]
+    slots, slot = np.unique(item * len(paths) + path_of[pair], return_inverse=True)
+    value = np.unique(item * len(pairs) + pair, return_inverse=True)[1]
     present, votes = (np.bincount(place, count).astype(int) for place in (slot, value))
     return _Cells(record, slot, value, *np.divmod(slots, len(paths) or 1), [*paths], present, votes)
 
 
 def closeness(candidates: Candidates) -> Array:
-    """Each option's weight: how many values it shares with the samples, and then its count.
+    """Weigh each candidate by how many values it shares with the samples, and then by its count.
 
-    To lack a field is a value too. The least close option of an item has its count alone.
+    To lack a field is a value too. An item's least close candidate has only its count as weight.
     """
     cells, answered = _cells(candidates), candidates.answered[candidates.item]
     lacking = (candidates.answered[cells.slot_item] - cells.present)[cells.slot]
     shared = np.bincount(cells.record, cells.votes[cells.value] - lacking, len(candidates.count))
-    return (shared + candidates.item_max(-shared)[candidates.item]) * (
-        answered + 1
-    ) + candidates.count
+    above_least = shared + candidates.item_max(-shared)[candidates.item]
+    return above_least * (answered + 1) + candidates.count
 
 
 class FieldSupport:
-    """How the samples back the fields of one record an item, which need not be one of theirs."""
+    """Field support counts the samples behind each field of a record, which none need equal."""
 
     def __init__(self, candidates: Candidates, records: Collection[str]) -> None:
         self._answered, self._cells = candidates.answered, (cells := _cells(candidates, records))
-        shipped, lacking = (
-            cells.record >= len(candidates.count),
-            candidates.answered[cells.slot_item],
-        )
-        lacking = lacking - cells.present
+        shipped = cells.record >= len(candidates.count)
+        lacking = candidates.answered[cells.slot_item] - cells.present
         own = np.full(len(lacking), -1)
         own[cells.slot[shipped]] = cells.value[shipped]
         self._has = own >= 0
         self._support = np.where(self._has, at(cells.votes, own, 0), lacking)
         self._rival = lacking * self._has
-        rivals = cells.value != own[cells.slot]
-        np.maximum.at(self._rival, cells.slot[rivals], cells.votes[cells.value[rivals]])
+        differing = cells.value != own[cells.slot]
+        np.maximum.at(self._rival, cells.slot[differing], cells.votes[cells.value[differing]])
         beyond = np.unique(cells.record[~self._has[cells.slot]])
         self._adding = np.bincount(
             candidates.item[beyond], candidates.count[beyond], candidates.items
@@ -115,12 +114,12 @@ class FieldSupport:
     def of(prediction: Prediction) -> "FieldSupport":
         def measure() -> FieldSupport:
             keys = prediction.keys()
-            return FieldSupport(prediction.candidates, [key or NOTHING for key in keys])
+            return FieldSupport(prediction.candidates, [key or _EMPTY_RECORD for key in keys])
 
-        return prediction.candidates.once("field support", prediction.spelling, measure)
+        return prediction.candidates.cached("field support", prediction.spelling, measure)
 
     def features(self, k: Array) -> dict[str, Array]:
-        """None rises when a sample leaves one of the record's values, or fails.
+        """Return features that never rise when a sample fails or leaves a value of the record.
 
         They are taken over the record's own fields, which no sample changes, and one more: that
         it has no others. A record's `support` is that of its weakest field.
@@ -143,12 +142,12 @@ class FieldSupport:
         }
 
     def tied(self) -> Array:
-        """Items with a field in which another value has as many samples."""
+        """Mark the items with a field in which another value has as many samples."""
         level = self._cells.slot_item[self._support == self._rival]
         return np.bincount(level, minlength=len(self._answered)) > 0
 
     def disputed(self) -> Array:
-        """Each item's fields in which some sample has another value, the least backed first."""
+        """Return each item's fields in which a sample has another value, least backed first."""
         cells = self._cells
         slots = np.flatnonzero(self._support < self._answered[cells.slot_item])
         columns = (cells.slot_item, self._support, cells.slot_path)
@@ -164,11 +163,9 @@ def vote_by_field(candidates: Candidates, weights: Array) -> Prediction:
 
     A tie goes to the value of the candidate with the most weight.
     """
-    keys, winner = _Atoms.within(candidates).keys, candidates.best(weights)
-    spelling, rows = (
-        at(candidates.spelling, winner, NO_ANSWER),
-        ragged.offsets_of(candidates.answered),
-    )
+    keys, winner = _FieldIds.within(candidates).keys, candidates.best(weights)
+    spelling = at(candidates.spelling, winner, NO_ANSWER)
+    rows = ragged.offsets_of(candidates.answered)
     order = np.lexsort((-weights, candidates.item)).tolist()
     starts, counts = ragged.offsets_of(candidates.distinct).tolist(), candidates.count.tolist()
     # A candidate with a majority wins every field.
@@ -191,7 +188,7 @@ def _voted(given: tuple[tuple[str, int], ...]) -> str:
 
 
 def _vote(given: list[tuple[Any, int]], lacking: int = 0) -> Any:
-    """The shape with the most votes (an object, a list or one value), and then its parts.
+    """Vote on the shape (an object, a list or one value), and then on the winning shape's parts.
 
     `lacking` samples have no such field. They lose a tie.
     """

@@ -1,4 +1,4 @@
-"""The form of dev's answers. An answer of another form is never accepted.
+"""Describe the form of dev's answers. An answer of another form is never accepted.
 
 Samples agree perfectly when a service returns the same error every time, so agreement means
 something only for an answer that looks like those on which it was measured.
@@ -26,13 +26,13 @@ _TYPE_NAME = re.compile(
 
 
 class Form(Struct, frozen=True, tag_field="name", kw_only=True, omit_defaults=True):
-    """A test of an answer's key. `also` lists answers that dev had although they fail the test."""
+    """A form tests an answer's key. `also` lists dev's answers that fail the test."""
 
     also: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
-        """What an answer of this form is, as in "the answer is not a number"."""
+        """This phrase completes "the answer is not ...", as "a number" does."""
         raise NotImplementedError
 
     def fits(self, key: str) -> object:
@@ -96,7 +96,7 @@ class LabelSets(Labels, frozen=True, tag="labels"):
 
 
 class Phrases(Form, frozen=True, tag="phrase"):
-    """Open answers, which are at least not much wordier than dev's."""
+    """An open answer must not be much wordier than dev's were."""
 
     most_words: int
 
@@ -155,6 +155,6 @@ def values_of(key: str) -> tuple[tuple[str, str], ...]:
 
 
 def _is_template(values: Iterable[tuple[str, Any]]) -> bool:
-    """A model that echoes its schema gives each field's type, or its name, as the value."""
+    """Tell whether a model echoed its schema, giving each field's type or name as the value."""
     echoes = [bool(_TYPE_NAME(value)) or path.lower().endswith(value) for path, value in values]
     return len(echoes) > 1 and all(echoes)

@@ -19,8 +19,8 @@ PROBABILITY: Signal = "p_correct"
 
 
 class Reason(NamedTuple):
-    code: str  # for programs and the audit; it never changes
-    text: str  # for people
+    code: str  # a stable name for programs and the audit
+    text: str  # the wording for people
 
 
 PASSED = Reason("passed", "passed")
@@ -45,24 +45,21 @@ class Condition(Struct, frozen=True, omit_defaults=True):
             raise ValueError("a condition needs exactly one of `below` and `above`")
 
     def fails(self, signals: Signals) -> Array:
-        """A missing value fails."""
+        """Mark the items that fail the condition. A missing value fails."""
         value = signals[self.signal]
         return ~(value <= self.above if self.below is None else value >= self.below)
 
     def slack(self, signals: Signals) -> Array:
-        """How far each item is on the safe side. A missing value is on the unsafe one."""
+        """Return how far each item is on the safe side. A missing value is on the unsafe one."""
         value = signals[self.signal]
         slack = self.above - value if self.below is None else value - self.below
         return np.where(np.isnan(slack), -np.inf, slack)
 
     @property
     def reason(self) -> Reason:
-        side, test = (
-            ("above", f"> {self.above:.4g}")
-            if self.below is None
-            else ("below", f"< {self.below:.4g}")
-        )
-        return Reason(f"{self.signal}_{side}", f"{self.signal} {test}")
+        if self.below is None:
+            return Reason(f"{self.signal}_above", f"{self.signal} > {self.above:.4g}")
+        return Reason(f"{self.signal}_below", f"{self.signal} < {self.below:.4g}")
 
 
 class Gate(Struct, frozen=True):
@@ -88,21 +85,21 @@ class Gate(Struct, frozen=True):
         return {condition.signal for condition in self.review_if}
 
     def channels(self, spec: FeatureSpec) -> set[str]:
-        """The confidence channels that its conditions rest on."""
+        """Return the confidence channels that the conditions rest on."""
         scored = self.score and PROBABILITY in self.signals and spec.channels_in(self.score.weights)
         return (scored or set()) | ({MAIN_CHANNEL} & self.signals)
 
     @lazy
     def reasons(self) -> list[Reason]:
-        """What each number that `judge` returns stands for."""
+        """`judge` returns indices into this list."""
         return [*_FIXED, *(condition.reason for condition in self.review_if)]
 
     def decidable(self, signals: Signals) -> Array:
-        """Items that it may accept at all."""
+        """Mark the items that have an answer and enough samples to be accepted at all."""
         return signals["has_answer"] & (signals["samples"] >= self.min_samples)
 
     def judge(self, signals: Signals) -> Array:
-        """0 for ACCEPT, else the number of the first reason for REVIEW."""
+        """Return 0 for ACCEPT, and otherwise the index of the first reason for REVIEW."""
         code = np.zeros(len(signals["samples"]), dtype=np.int16)
         code.fill(3 if self.review_all else 0)
         for at, condition in reversed(list(enumerate(self.review_if, len(_FIXED)))):
@@ -112,7 +109,7 @@ class Gate(Struct, frozen=True):
         return code
 
     def trust(self, signals: Signals, accepted: Array) -> Array:
-        """A score to rank items by, with every accepted item above every reviewed one.
+        """Return a score to rank items by, with every accepted item above every reviewed one.
 
         On each side it follows `p_correct` if there is one, else the slack of the nearest
         condition, else agreement.

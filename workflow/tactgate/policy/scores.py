@@ -1,4 +1,4 @@
-"""`p_correct`: a logistic model of "the shipped answer is right"."""
+"""Compute `p_correct`, a logistic model's probability that the shipped answer is right."""
 
 from collections.abc import Container
 
@@ -30,9 +30,11 @@ def probability(weights: Weights | Columns, features: Columns) -> Array:
     return ragged.rounded_to(0.5 + 0.5 * np.tanh(logit / 2), 9)
 
 
-def vote_odds(candidates: Candidates, weights: Array, option: Array) -> Array:
-    """The log odds of each item's option by its share of the weights, from 1% to 99%."""
-    share = ragged.divide(at(weights, option, 0.0), candidates.item_sum(weights)).clip(0.01, 0.99)
+def vote_odds(candidates: Candidates, weights: Array, candidate: Array) -> Array:
+    """Return the log odds of each item's candidate by its share of the weights, from 1% to 99%."""
+    share = ragged.divide(at(weights, candidate, 0.0), candidates.item_sum(weights)).clip(
+        0.01, 0.99
+    )
     return np.log(share / (1 - share))
 
 
@@ -59,7 +61,7 @@ class Score(Struct, frozen=True, tag_field="model"):
 
 
 def is_signed(feature: str) -> bool:
-    """Whether a `Monotone` weight may be negative: no sample moves these features."""
+    """Tell whether a `Monotone` weight may be negative, because no sample moves its feature."""
     return feature == INTERCEPT or feature.startswith(LABEL)
 
 
@@ -119,19 +121,15 @@ class Monotone(Score, frozen=True, tag="monotone"):
 
 
 class Unconstrained(Score, frozen=True, tag="unconstrained"):
-    """The score of format 1 policies. It can rise as samples fail, so guards check it again."""
+    """Format 1 policies have this score. It can rise as samples fail, so a guard rechecks it."""
 
     @staticmethod
     def _features(prediction: Prediction, spec: FeatureSpec, k: Array) -> Columns:
-        candidates, shipped, weights = (
-            prediction.candidates,
-            prediction.candidate,
-            prediction.weights,
-        )
+        candidates, shipped = prediction.candidates, prediction.candidate
         signals = measure_signals(prediction, k)
         features = {name: signals[name] for name in ("support", "agreement", "margin", "entropy")}
         features[INTERCEPT] = np.ones(candidates.items)
-        features["posterior"] = vote_odds(candidates, weights, shipped)
+        features["posterior"] = vote_odds(candidates, prediction.weights, shipped)
         features["answered"] = ragged.divide(candidates.answered, k)
         given = ragged.divide(candidates.samples.sizes, k)
         for name, values in candidate_features(candidates, spec).items():
@@ -147,7 +145,7 @@ class Unconstrained(Score, frozen=True, tag="unconstrained"):
         return self.probability(self._features(prediction, spec, sizes))
 
     def cautious(self, prediction: Prediction, spec: FeatureSpec, k: Array) -> Array:
-        """The probability if each failed sample had given an answer of its own instead."""
+        """Return the probability, lowered if it falls when each failed sample dissents instead."""
         features = self._features(prediction, spec, k)
         belief = features["answered"] / (1 + np.exp(-features["posterior"]))
         belief = belief.clip(0.01, 0.99)

@@ -1,4 +1,4 @@
-"""What a gate can see of an item: how its samples agree, and how they back the shipped answer."""
+"""Measure what a gate sees of an item: how its samples agree, and back the shipped answer."""
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from tactgate.stats.candidates import at
 from tactgate.stats.ragged import Array
 
 SIGNALS = ("agreement", "margin", "entropy", "distinct", "support", "confidence")
-# What brings a value of each decade to 13 digits. Past 1e22, powers of ten are inexact.
+# These scales bring a value of each decade to 13 digits. Past 1e22, powers of ten are inexact.
 _DECADES, _SCALES = 10.0 ** np.arange(-9, 13), 10.0 ** np.arange(22, -1, -1)
 
 
 def measure_signals(prediction: Prediction, k: Array) -> Columns:
-    """The signals of items with `k` samples each. Any that the pool lacks count as failed."""
+    """Return the signals of items that should have `k` samples. Missing ones count as failed."""
     candidates, shipped = prediction.candidates, prediction.candidate
     count, size = candidates.count.astype(float), np.maximum(k, 1.0)
     top = margin = candidates.item_max(count)

@@ -1,4 +1,4 @@
-"""What a vote is fitted on: labelled dev items, and what the fits to all their folds share."""
+"""Hold the labelled dev items that a vote is fitted on, and the work that all folds share."""
 
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ class Training:
     def __init__(self, dev: LabelledItems, spec: FeatureSpec) -> None:
         self.dev, self.candidates, self.spec = dev, dev.candidates, spec
         self.everything = np.ones(len(dev), dtype=bool)
-        self.known: dict[object, Any] = {}  # what one fit has worked out, and another may ask for
+        self.cache: dict[object, Any] = {}  # results of one fit that another may reuse
 
     @cached_property
     def features(self) -> Columns:
@@ -24,7 +24,7 @@ class Training:
 
     @cached_property
     def contested(self) -> Array:
-        """Items with a right and a wrong option: the only ones that can teach a vote anything."""
+        """These items have a right and a wrong candidate. No others can teach a vote anything."""
         right = self.candidates.item_sum(self.dev.right)
         return (right > 0) & (right < self.candidates.distinct)
 
@@ -33,7 +33,7 @@ class Training:
         return discriminate(self.candidates.channel(), self.dev.right)
 
     def gamma(self, train: Array) -> float:
-        """γ from the items that the mask `train` picks."""
+        """Derive γ from the items in the mask `train`."""
         right = self.candidates.item_sum(self.candidates.count * self.dev.right)[train].sum()
         pooled = pool_table(self._discrimination, train)
         return rounded(derive_gamma(pooled, right, self.candidates.answered[train].sum())["gamma"])

@@ -12,8 +12,8 @@ from tactgate.policy.objectives import OBJECTIVES
 
 Json = dict[str, Any]
 
-_WITNESSED = 100  # a witness with fewer spellings than this has all of dev's
-_MAX_FIELDS = 300  # a reader with fewer fields than this has all of dev's
+_WITNESSED = 100  # A witness with fewer spellings than this has all of dev's.
+_MAX_FIELDS = 300  # A reader with fewer fields than this has all of dev's.
 
 
 def upgraded(policy: Json) -> Json:
@@ -35,9 +35,9 @@ def from_format_2(old: Json) -> Json:
 
     units = usual_units(answers.get("fields", {}), answers.get("witness", {}))
     new = guarded(old) | {"format": 3, "answers": answers | {"units": units}}
-    if rivals := old.get("rivals"):
-        models = {name: guarded(each) for name, each in rivals["models"].items()}
-        new["rivals"] = rivals | {"pool": guarded(rivals["pool"]), "models": models}
+    if baselines := old.get("rivals"):
+        models = {name: guarded(each) for name, each in baselines["models"].items()}
+        new["rivals"] = baselines | {"pool": guarded(baselines["pool"]), "models": models}
     return new
 
 
@@ -69,7 +69,7 @@ def _witnessed_records(kinds: dict[str, str], keys: list[str]) -> Records:
 
 
 def from_format_1(old: Json) -> Json:
-    """Keys that format 1 does not know are passed on, for strict loading to refuse."""
+    """Return a format 1 policy in format 2. Unknown keys stay, for strict loading to refuse."""
     if "guards" in old:
         raise InputError("format 1 has no `guards`")
     answers, gate, dev = old["answers"], dict(old["gate"]), dict(old["dev"])
@@ -94,16 +94,16 @@ def from_format_1(old: Json) -> Json:
             "samples": usual,
             "answered": usual,
             "channels": {
-                name: _span(*ends)
+                name: _widened(*ends)
                 | {"expected": dev["channel_coverage"].get(name, 0) >= USUAL_SHARE}
-                for name, ends in _bulk(old).items()
+                for name, ends in _usual_ranges(old).items()
             },
         },
     }
 
 
-def _bulk(old: Json) -> dict[str, tuple[float, float]]:
-    """Format 1 kept no extremes of a channel, only where nearly all of its values lay."""
+def _usual_ranges(old: Json) -> dict[str, tuple[float, float]]:
+    """Return where nearly all of each channel's values lay, since format 1 kept no extremes."""
     ends = {name: (s["knots"][0], s["knots"][-1]) for name, s in old["features"]["scales"].items()}
     if "beta" in (vote := old["vote"]):
         ends.setdefault(
@@ -112,8 +112,8 @@ def _bulk(old: Json) -> dict[str, tuple[float, float]]:
     return ends
 
 
-def _span(low: float, high: float) -> Json:
-    """Widened by half on each side, but never past 0 or 1, where scales of confidence end."""
+def _widened(low: float, high: float) -> Json:
+    """Widen a range by half on each side, but never past 0 or 1, where confidence scales end."""
     floor = 0.0 if low >= 0 else -math.inf
     ceiling = 0.0 if high <= 0 else 1.0 if high <= 1 and low >= 0 else math.inf
     margin = (high - low or abs(high) or 1) / 2

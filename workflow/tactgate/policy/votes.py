@@ -1,4 +1,4 @@
-"""The votes. Each is one frozen class that knows how to fit itself and how to weigh answers."""
+"""Define the votes. Each is one frozen class that fits itself and weighs candidates."""
 
 from typing import Annotated, ClassVar, Self, get_args
 
@@ -33,12 +33,12 @@ SHARE_SCALE = 0.3
 
 
 class Vote(Struct, frozen=True, tag_field="method"):
-    """To add one, subclass this with a `tag`, which is its `vote.method`, and join `AnyVote`."""
+    """To add a vote, subclass this with a `tag` (its `vote.method`) and list it in `AnyVote`."""
 
     needs_gold: ClassVar[bool] = True
-    label_free: ClassVar[bool] = False  # estimated by a rule of its own, and not by `fit`
+    label_free: ClassVar[bool] = False  # whether a rule of its own estimates it, in place of `fit`
     by_group: ClassVar[bool] = False
-    assembles: ClassVar[bool] = False  # it votes by field, and its weights only break ties
+    assembles: ClassVar[bool] = False  # whether it votes by field, so that weights only break ties
 
     @property
     def method(self) -> str:
@@ -46,11 +46,11 @@ class Vote(Struct, frozen=True, tag_field="method"):
 
     @classmethod
     def fit(cls, training: Training, train: Array) -> Self:
-        """From the items that the mask `train` picks."""
+        """Fit the vote on the items in the mask `train`."""
         raise NotImplementedError
 
     def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
-        """Each option's weight. `group` has each item's name, for a vote that is `by_group`."""
+        """Return each candidate's weight. A `by_group` vote reads each item's `group` name."""
         raise NotImplementedError
 
     def choose(self, candidates: Candidates, weights: Array) -> Prediction:
@@ -67,7 +67,7 @@ class Vote(Struct, frozen=True, tag_field="method"):
         return self.choose(candidates, self.weigh(candidates, spec, group))
 
     def channels(self, spec: FeatureSpec) -> set[str]:
-        """The confidence channels that can change the winner."""
+        """Return the confidence channels that can change the winner."""
         return set()
 
 
@@ -81,7 +81,7 @@ class Majority(Vote, frozen=True, tag="majority"):
 
 
 class Overlap(Vote, frozen=True, tag="overlap"):
-    """The answer whose words the samples share most: majority voting for sentences."""
+    """The answer whose words the samples share most wins. This is a majority for sentences."""
 
     @classmethod
     def fit(cls, training: Training, train: Array) -> Self:
@@ -92,7 +92,7 @@ class Overlap(Vote, frozen=True, tag="overlap"):
 
 
 class Tact(Vote, frozen=True, tag="tact"):
-    """Σ exp(γ·φ), with γ derived from pooled D."""
+    """A candidate weighs Σ exp(γ·φ) over its samples, with γ derived from D over all items."""
 
     gamma: float
 
@@ -135,7 +135,7 @@ class LabelFree(Tact, frozen=True, tag="label_free"):
 
 
 class Semi(LabelFree, frozen=True, tag="semi"):
-    """The label-free size of γ, with the sign that labelled items show."""
+    """The size of γ is estimated without labels, and labelled items give its sign."""
 
     needs_gold: ClassVar[bool] = True
 
@@ -147,7 +147,7 @@ class LabelFreeByGroup(TactByGroup, frozen=True, tag="label_free_group"):
 
 
 class Softmax(Vote, frozen=True, tag="softmax"):
-    """Σ exp(β·c), with c standardised on dev, and the β that is most accurate there."""
+    """A candidate weighs Σ exp(β·c), with c standardised on dev and dev's most accurate β."""
 
     beta: float
     mean: float
@@ -159,11 +159,10 @@ class Softmax(Vote, frozen=True, tag="softmax"):
         values = np.sort(channel.value[channel.ranked])
         mean, sd = (values.mean(), values.std()) if len(values) else (0.0, 0.0)
         votes = [cls(beta, float(f"{mean:.7g}"), float(f"{sd:.7g}") or 1.0) for beta in BETAS]
-        for vote in set(votes) - training.known.keys():
-            training.known[vote] = training.dev.credit(
-                vote.weigh(training.candidates, training.spec)
-            )
-        return max(votes, key=lambda vote: training.known[vote][train].sum().round(9))
+        for vote in set(votes) - training.cache.keys():
+            weights = vote.weigh(training.candidates, training.spec)
+            training.cache[vote] = training.dev.credit(weights)
+        return max(votes, key=lambda vote: training.cache[vote][train].sum().round(9))
 
     def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
         channel = candidates.channel()
@@ -175,20 +174,19 @@ class Softmax(Vote, frozen=True, tag="softmax"):
 
 
 class Learned(Vote, frozen=True, tag="learned"):
-    """A conditional logit over each item's options, with a ridge toward the simple vote."""
+    """A conditional logit weighs the candidates, with a ridge toward the simple vote."""
 
     weights: Weights
 
     @classmethod
     def fit(cls, training: Training, train: Array) -> Self:
-        if (key := train.tobytes()) not in training.known:
-            training.known[key] = _fit_weights(training, train)
-        return cls(training.known[key])
+        if (key := train.tobytes()) not in training.cache:
+            training.cache[key] = _fit_weights(training, train)
+        return cls(training.cache[key])
 
     def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
-        score = ragged.rounded_to(
-            linear(self.weights, candidate_features(candidates, spec), len(candidates.count)), 9
-        )
+        features = candidate_features(candidates, spec)
+        score = ragged.rounded_to(linear(self.weights, features, len(candidates.count)), 9)
         return np.exp(score - candidates.item_max(score)[candidates.item])
 
     def channels(self, spec: FeatureSpec) -> set[str]:
@@ -196,7 +194,7 @@ class Learned(Vote, frozen=True, tag="learned"):
 
 
 class Blend(Learned, frozen=True, tag="blend"):
-    """The geometric mean of TACT and the learned vote, for when dev cannot tell them apart."""
+    """A blend is the geometric mean of TACT and the learned vote, if dev cannot pick either."""
 
     gamma: float
 
@@ -212,14 +210,14 @@ class Blend(Learned, frozen=True, tag="blend"):
 
 
 class Closest(Majority, frozen=True, tag="closest"):
-    """The whole record that shares the most values with the samples."""
+    """The whole record that shares the most values with the samples wins."""
 
     def weigh(self, candidates: Candidates, spec: FeatureSpec, group: Array | None = None) -> Array:
         return closeness(candidates) if spec.records else super().weigh(candidates, spec)
 
 
 class ByField(Closest, frozen=True, tag="fields"):
-    """A majority in each field. The record that it assembles may equal no sample."""
+    """Each field is decided by its own majority, so the winning record may equal no sample."""
 
     assembles: ClassVar[bool] = True
 
@@ -266,13 +264,13 @@ def _ridge(feature: str) -> float:
 
 
 def _summed_weights(candidates: Candidates, exponent: Array) -> Array:
-    """Σ exp(exponent) for each option, scaled within the item so that it cannot overflow."""
+    """Sum exp(exponent) for each candidate, scaled within the item so that it cannot overflow."""
     top = ragged.segment_max(exponent, candidates.answered, 0)
     return candidates.channel().candidate_sum(np.exp(exponent - top[candidates.sample_item]))
 
 
 def tact_weights(candidates: Candidates, gamma: float | Array) -> Array:
-    """Σ exp(γ·φ) for each option, with one γ for all items or one an item."""
+    """Sum exp(γ·φ) for each candidate, with one γ for all items or one for each."""
     if not np.count_nonzero(gamma):
         return candidates.count.astype(float)
     per_sample = gamma[candidates.sample_item] if isinstance(gamma, np.ndarray) else gamma

@@ -1,4 +1,4 @@
-"""How far an item's samples share the words of each of its answers. Nothing is merged.
+"""Measure how far an item's samples share the words of each candidate. No answers are merged.
 
 Every feature is a function of sums over samples, to which a sample of the answer itself adds the
 most and a failed one nothing. The sums are of whole numbers, so no order or batch changes them.
@@ -24,16 +24,16 @@ from tactgate.stats.ragged import Array
 
 OVERLAP, LOG_OVERLAP = "overlap", "log_overlap"
 MAX_COMPARED = 64
-_ONE = 1 << 38  # in fixed point; times an item's samples, it still fits 63 bits
+_ONE = 1 << 38  # This is 1 in fixed point. Times an item's samples, it still fits 63 bits.
 
 Weight = Annotated[int, Meta(ge=1, le=100_000)]
 
 
-class Uses(NamedTuple):
-    """Each option's distinct words, end to end."""
+class WordLists(NamedTuple):
+    """These arrays list each candidate's distinct words, end to end."""
 
-    sizes: Array  # of each option, at least 1
-    word: Array  # places in `vocabulary`
+    sizes: Array  # each candidate's number of words, at least 1
+    word: Array  # indices into `vocabulary`
     vocabulary: list[str]
 
 
@@ -42,8 +42,8 @@ def _terms(key: str) -> tuple[str, ...]:
     return tuple(map(sys.intern, terms(key))) or (key,)
 
 
-def words_used(candidates: Candidates) -> Uses:
-    if known := _USES.get(candidates):
+def words_used(candidates: Candidates) -> WordLists:
+    if known := _WORD_LISTS.get(candidates):
         return known
     spellings, which = np.unique(candidates.sample_spelling[candidates.start], return_inverse=True)
     each = list(map(_terms, candidates.samples.keys_at(spellings)))
@@ -51,11 +51,11 @@ def words_used(candidates: Candidates) -> Uses:
     flat = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(each)), int)
     sizes = np.fromiter(map(len, each), int)
     rows = ragged.spans(ragged.offsets_of(sizes)[which], sizes[which])
-    return _USES.setdefault(candidates, Uses(sizes[which], flat[rows], list(numbers)))
+    return _WORD_LISTS.setdefault(candidates, WordLists(sizes[which], flat[rows], list(numbers)))
 
 
 def familiarity(candidates: Candidates, known: Container[str]) -> Array:
-    """The share of each item's words that are known; NaN where its answers are too short to say."""
+    """Return the share of each item's words that are known, or NaN if its answers are short."""
     sizes, word, vocabulary = words_used(candidates)
     item = candidates.item.repeat(sizes)
     is_known = np.array([text in known for text in vocabulary], bool)[word]
@@ -64,57 +64,58 @@ def familiarity(candidates: Candidates, known: Container[str]) -> Array:
     return ragged.divide(np.bincount(item, is_known, candidates.items), used * long, np.nan)
 
 
-class Camps(NamedTuple):
-    """Options of one item with one stance form a camp, and are backed by those that agree with it.
+class StanceClusters(NamedTuple):
+    """An item's candidates with one stance form a cluster. Every agreeing candidate backs it.
 
-    Each entry is an option that backs a camp, in order of camp.
+    There is an entry for each candidate that backs a cluster, in order of cluster.
     """
 
-    option: Array
-    camp: Array
-    own: Array  # of each option, its entry in its own camp
+    backer: Array
+    cluster: Array
+    own: Array  # each candidate's entry in its own cluster
 
 
 _stance = lru_cache(maxsize=1 << 16)(stance)
 
 
-def camps_of(candidates: Candidates, k: Array) -> Camps:
-    """`k` has, for each option, the samples of its item. Past `MAX_COMPARED` of those, stances are
-    not compared in pairs, and only equal ones agree."""
+def cluster_by_stance(candidates: Candidates, k: Array) -> StanceClusters:
+    """Cluster the candidates by stance. `k` is the number of samples in each candidate's item.
+
+    Past `MAX_COMPARED` samples, stances are not compared in pairs, and only equal ones agree.
+    """
     members = defaultdict[tuple[int, Stance], list[int]](list)
-    for option, place in enumerate(
-        zip(candidates.item.tolist(), map(_stance, candidates.key_texts), strict=True)
-    ):
-        members[place].append(option)
-    options, sizes = list[int](), []
-    for _, places in itertools.groupby(members, key=lambda place: place[0]):
-        camps = [(place[1], members[place]) for place in places]
-        for own, theirs in camps:
-            others = camps if len(camps) > 1 and k[theirs[0]] <= MAX_COMPARED else []
-            allies = [
-                o for other, each in others if other != own and own.agrees(other) for o in each
+    stances = map(_stance, candidates.key_texts)
+    for candidate, key in enumerate(zip(candidates.item.tolist(), stances, strict=True)):
+        members[key].append(candidate)
+    backers, sizes = list[int](), []
+    for _, keys in itertools.groupby(members, key=lambda key: key[0]):
+        clusters = [(key[1], members[key]) for key in keys]
+        for own, held in clusters:
+            others = clusters if len(clusters) > 1 and k[held[0]] <= MAX_COMPARED else []
+            agreeing = [
+                c for other, each in others if other != own and own.agrees(other) for c in each
             ]
-            options += theirs + allies
-            sizes.append((len(theirs), len(theirs) + len(allies)))
+            backers += held + agreeing
+            sizes.append((len(held), len(held) + len(agreeing)))
     own_sizes, all_sizes = np.array(sizes, int).reshape(-1, 2).T
     entries = ragged.spans(ragged.offsets_of(all_sizes)[:-1], own_sizes)
-    option_of = np.array(options, int)
-    return Camps(option_of, ragged.owners(all_sizes), entries[option_of[entries].argsort()])
+    backer = np.array(backers, int)
+    return StanceClusters(backer, ragged.owners(all_sizes), entries[backer[entries].argsort()])
 
 
 def is_outvoted(candidates: Candidates) -> Array:
-    """Mark the options that as many samples contradict as agree with, if that is at least two."""
-    option, camp, own = camps_of(candidates, candidates.samples.sizes[candidates.item])
-    agreeing = np.bincount(camp, candidates.count[option])[camp[own]]
+    """Mark the candidates that at least two samples contradict, and no fewer than agree."""
+    backer, cluster, own = cluster_by_stance(candidates, candidates.samples.sizes[candidates.item])
+    agreeing = np.bincount(cluster, candidates.count[backer])[cluster[own]]
     against = candidates.answered[candidates.item] - agreeing
     return against >= np.maximum(agreeing, 2)
 
 
 class WordWeights(Struct, frozen=True):
-    """What a word says of an answer: less, the more of dev's items it stood in."""
+    """A word weighs less, the more of dev's items it occurred in."""
 
     common: dict[str, Weight]
-    rare: Weight  # of every other word
+    rare: Weight  # the weight of every other word
     sentences: bool  # whether most of dev's samples were so long that being equal says little
     familiar: float  # the `familiarity` that nearly all of dev's items reached
     # Whether sentences that differ in a negation or a number share no words. The weights of format
@@ -122,15 +123,16 @@ class WordWeights(Struct, frozen=True):
     by_stance: bool = True
 
     def foreign(self, candidates: Candidates) -> Array:
-        """Items with far fewer of dev's common words. Their filler would pass for agreement."""
+        """Mark items with far fewer of dev's common words. Filler would pass for agreement."""
         return familiarity(candidates, self.common) < self.familiar / 2
 
     def features(self, candidates: Candidates, k: Array) -> dict[str, Array]:
-        """For each option, whose item has `k` samples.
+        """Return the features of each candidate, whose item should have `k` samples.
 
         `overlap`, `backed` and `covers` are means over the samples of the weight that they share
-        with the option: as a part of the lighter of the two, of the option, and of the sample.
-        `weakest` is 1 less the most that one of its words lacks: weight times share without it.
+        with the candidate: as a part of the lighter of the two, of the candidate, and of the
+        sample. `weakest` is 1 minus the largest product, over the candidate's words, of a word's
+        relative weight and the share of samples that lack it.
         """
         last = _LAST.get(candidates)
         if not (last and last[0] is self and np.array_equal(last[1], k)):
@@ -138,27 +140,24 @@ class WordWeights(Struct, frozen=True):
         return last[2]
 
     def _measure(self, candidates: Candidates, k: Array) -> dict[str, Array]:
-        every = np.arange(len(candidates.count))
-        camps = camps_of(candidates, k) if self.by_stance else Camps(every, candidates.item, every)
-        return {
-            name: values[camps.own] for name, values in self._shared(candidates, k, camps).items()
-        }
-
-    def _shared(self, candidates: Candidates, k: Array, camps: Camps) -> dict[str, Array]:
-        """Return the features of each entry of the camps."""
+        if self.by_stance:
+            backer, cluster, own = cluster_by_stance(candidates, k)
+        else:
+            backer = own = np.arange(len(candidates.count))
+            cluster = candidates.item
         sizes, word, vocabulary = words_used(candidates)
-        word = word[ragged.spans(ragged.offsets_of(sizes)[camps.option], sizes[camps.option])]
-        sizes, samples, k = sizes[camps.option], candidates.count[camps.option], k[camps.option]
+        word = word[ragged.spans(ragged.offsets_of(sizes)[backer], sizes[backer])]
+        sizes, samples, k = sizes[backer], candidates.count[backer], k[backer]
         weight = np.array([self.common.get(text, self.rare) for text in vocabulary], int)[word]
-        option, starts = ragged.owners(sizes), ragged.offsets_of(sizes)[:-1]
+        entry, starts = ragged.owners(sizes), ragged.offsets_of(sizes)[:-1]
         total = np.add.reduceat(weight, starts)
-        count, inverse = samples[option], (_ONE // total)[option]
-        # Among the answers of a camp that hold one word, in order of weight, running sums give
+        count, inverse = samples[entry], (_ONE // total)[entry]
+        # Among the answers of a cluster that hold one word, in order of weight, running sums give
         # each the lighter and the heavier ones. So the words of two answers are never compared.
         rank = np.empty_like(total)
-        rank[ragged.sort_within(np.bincount(camps.camp), total)] = np.arange(len(total))
-        order = (word * len(total) + rank[option]).argsort()
-        heads, lengths = ragged.runs(ragged.run_heads(word[order], camps.camp[option[order]]))
+        rank[ragged.sort_within(np.bincount(cluster), total)] = np.arange(len(total))
+        order = (word * len(total) + rank[entry]).argsort()
+        heads, lengths = ragged.runs(ragged.run_heads(word[order], cluster[entry[order]]))
 
         def others(values: Array) -> tuple[Array, Array]:
             running = ragged.offsets_of(values[order])
@@ -172,15 +171,16 @@ class WordWeights(Struct, frozen=True):
 
         lighter, heavier = others(count)
         lighter_parts, heavier_parts = others(count * inverse)
-        lacking = weight / self.rare * (1 - (count + lighter + heavier) / k[option])
-        return {
+        lacking = weight / self.rare * (1 - (count + lighter + heavier) / k[entry])
+        features = {
             OVERLAP: mean(lighter_parts + heavier * inverse, _ONE),
             f"{OVERLAP}:backed": mean(lighter + heavier, total),
             f"{OVERLAP}:covers": mean(lighter_parts + heavier_parts, _ONE),
             f"{OVERLAP}:weakest": 1 - np.maximum.reduceat(lacking, starts),
         }
+        return {name: values[own] for name, values in features.items()}
 
 
-# The vote of each fold, and then the gate, ask for the same features of one pool.
-_USES = WeakKeyDictionary[Candidates, Uses]()
+# The vote of each fold, and then the gate, ask for the same features of the same candidates.
+_WORD_LISTS = WeakKeyDictionary[Candidates, WordLists]()
 _LAST = WeakKeyDictionary[Candidates, tuple[WordWeights, Array, dict[str, Array]]]()

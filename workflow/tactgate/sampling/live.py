@@ -1,4 +1,4 @@
-"""Sample for a frozen policy: as it was sampled on dev, and only until it has settled an item."""
+"""Sample for a frozen policy as its dev was sampled, and only until an item is settled."""
 
 from collections import Counter
 from dataclasses import replace
@@ -14,10 +14,10 @@ from tactgate.sampling.run_config import Draw, RunConfig, Supplier
 from tactgate.sampling.store import FAILED
 
 
-def for_policy(order: RunConfig, policy: Policy) -> RunConfig:
-    """A supplier's `samples` of 0 leaves the number to the policy."""
-    parts, names = policy.parts, [supplier.name for supplier in order.suppliers]
-    if order.answers:
+def for_policy(config: RunConfig, policy: Policy) -> RunConfig:
+    """Check a run against the policy, and let the policy set any `samples` that is 0."""
+    parts, names = policy.parts, [supplier.name for supplier in config.suppliers]
+    if config.answers:
         raise InputError(
             "with --policy, answers are read as it says; leave out --kind and --pattern"
         )
@@ -40,19 +40,19 @@ def for_policy(order: RunConfig, policy: Policy) -> RunConfig:
             f"the policy draws from {few(sorted(expected)) or 'one model'}, not {few(names)}. "
             "Give a --model for each, and a --name where the server calls it something else."
         )
-    suppliers = [_as_on_dev(s, policy, shares.get(s.name, most)) for s in order.suppliers]
+    suppliers = [_matched_to_dev(s, policy, shares.get(s.name, most)) for s in config.suppliers]
 
     async def early(question: Question, draw: Draw) -> None:
-        async def drawn(count: int, name: str = names[0]) -> list[object]:
+        async def draw_for_policy(count: int, name: str = names[0]) -> list[object]:
             samples = await draw(count, name)
             return [*map(_for_deciding, samples + [FAILED] * (count - len(samples)))]
 
         model = names[0] if routed else None
-        await settle_async(policy, drawn, texts=True, model=model, group=question.group)
+        await settle_async(policy, draw_for_policy, texts=True, model=model, group=question.group)
 
     pattern = {"pattern": parts.answers.pattern} if parts.answers.pattern else {}
     return replace(
-        order,
+        config,
         suppliers=suppliers,
         answers=pattern,
         early=early if parts.stopping else None,
@@ -60,7 +60,7 @@ def for_policy(order: RunConfig, policy: Policy) -> RunConfig:
     )
 
 
-def _as_on_dev(supplier: Supplier, policy: Policy, usual: int) -> Supplier:
+def _matched_to_dev(supplier: Supplier, policy: Policy, usual: int) -> Supplier:
     known = policy.parts.dev.sampling.get(supplier.name)
     if known and (changes := differences(known, supplier.recipe.settings())):
         raise InputError(

@@ -1,8 +1,8 @@
-"""Sampled answers as flat arrays. There is no gold, item id or group here.
+"""Hold sampled answers as flat arrays. There is no gold, item id or group here.
 
-`Samples` is the stored form. `Candidates` groups each item's samples into *options*, its distinct
-answers, and ranks them by confidence. Every sum runs in sorted order, so row order cannot change
-a result, not even in the last bit.
+`Samples` is the stored form. `Candidates` groups each item's samples into its distinct answers, and
+`Channel` ranks them by confidence. Every sum runs in sorted order, so row order cannot change a
+result, not even in the last bit.
 """
 
 from bisect import bisect_left
@@ -24,7 +24,7 @@ NO_ANSWER = -1
 NO_PRIMARY = -2
 MAIN_CHANNEL = "confidence"
 NO_LOGPROB = -9999.0  # what OpenAI-style servers write for a probability too small to report
-_HUGE, _NO_LOGPROB = np.array(1e30), np.array(NO_LOGPROB)  # arrays compare faster than floats
+_HUGE, _NO_LOGPROB = np.array(1e30), np.array(NO_LOGPROB)  # Arrays compare faster than floats.
 
 
 def is_channel(column: str) -> bool:
@@ -32,7 +32,7 @@ def is_channel(column: str) -> bool:
 
 
 def is_measured(confidence: Array) -> Array:
-    """False for NaN, infinities, and the finite values that programs write in their place."""
+    """Mark the values that are not NaN, infinite, or a finite stand-in for one of those."""
     return (np.abs(confidence) < _HUGE) & (confidence != _NO_LOGPROB)
 
 
@@ -45,17 +45,17 @@ class AssembledAnswer(NamedTuple):
 
 @dataclass(slots=True)
 class Samples:
-    """Items' samples end to end. Spellings are numbered in order of (answer key, spelling)."""
+    """All items' samples lie end to end. Spellings are numbered by (answer key, spelling)."""
 
-    sizes: Array  # K of each item
-    spelling: Array  # of each sample, or NO_ANSWER
+    sizes: Array  # each item's number of samples
+    spelling: Array  # each sample's spelling, or NO_ANSWER
     keys: Sequence[Any]  # the answer key of each spelling, sorted; `str` gives its text
     key_of: Array  # a number for each of those keys, in the same order
     confidence: dict[str, Array]  # by channel, a value a sample; NaN where missing
     primary: Array  # each item's primary spelling, NO_ANSWER or NO_PRIMARY
-    model: Array | None = None  # of each sample, its place in `models`, or -1
+    model: Array | None = None  # each sample's index in `models`, or -1
     models: tuple[str, ...] = ()  # sorted
-    tokens: Array | None = None  # of each sample; NaN where missing
+    tokens: Array | None = None  # each sample's token count; NaN where missing
     # Votes add these, and they are numbered after the other spellings. Selections share the list.
     assembled: list[AssembledAnswer] = field(default_factory=list)
 
@@ -79,12 +79,12 @@ class Samples:
         )
 
     def values(self, channel: str) -> Array:
-        """Each sample's confidence in a channel; all NaN if there is no such channel."""
+        """Return each sample's confidence in a channel, or all NaN if there is no such channel."""
         values = self.confidence.get(channel)
         return np.full(len(self.spelling), np.nan) if values is None else values
 
     def find_key(self, key: str) -> int:
-        """The number of an answer key; NO_ANSWER if no spelling has it."""
+        """Return the number of an answer key, or NO_ANSWER if no spelling has it."""
         at = bisect_left(self.keys, key, key=str)
         return self.key_of[at] if at < len(self.keys) and str(self.keys[at]) == key else NO_ANSWER
 
@@ -106,65 +106,59 @@ class Samples:
         return ragged.spans(ragged.offsets_of(self.sizes)[items], self.sizes[items])
 
     def blocks(self) -> Iterator[tuple[slice, slice, "Candidates"]]:
-        """The items in cache-sized blocks, as (items, rows, pool)."""
+        """Yield (items, rows, candidates) for blocks of items that fit in the CPU's cache."""
         for items, rows in ragged.blocks(self.sizes):
             yield items, rows, Candidates(self.select(items, rows))
 
 
 class Candidates:
-    """The samples that gave an answer, grouped into options in order of (item, answer key)."""
+    """A candidate is one distinct answer of an item. They are in order of (item, answer key)."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
         self.items = len(samples.sizes)
         self.row = ragged.sort_within(samples.sizes, samples.spelling)
-        self.sample_item, self.sample_spelling = (
-            ragged.owners(samples.sizes),
-            samples.spelling[self.row],
-        )
+        self.sample_item = ragged.owners(samples.sizes)
+        self.sample_spelling = samples.spelling[self.row]
         self.answered = samples.sizes.astype(np.int64, copy=False)
         if np.count_nonzero(failed := self.sample_spelling < 0):
-            self.answered = self.answered - np.bincount(
-                self.sample_item[failed], minlength=self.items
-            )
+            failures = np.bincount(self.sample_item[failed], minlength=self.items)
+            self.answered = self.answered - failures
             voting = ~failed
             self.row, self.sample_item = self.row[voting], self.sample_item[voting]
             self.sample_spelling = self.sample_spelling[voting]
         key = samples.key_of[self.sample_spelling]
-        self.start, self.count = ragged.runs(
-            ragged.run_heads(key, *[self.sample_item] * (self.items > 1))
-        )
+        heads = ragged.run_heads(key, *[self.sample_item] * (self.items > 1))
+        self.start, self.count = ragged.runs(heads)
         self.sample_candidate = ragged.owners(self.count)
         self.item = self.sample_item[self.start]
         self.key = key[self.start]
         self.distinct = np.bincount(self.item, minlength=self.items)
-        self.contested = len(self.count) > np.count_nonzero(self.distinct)  # in any item
+        self.contested = len(self.count) > np.count_nonzero(self.distinct)  # Some item has two.
         self._channels: dict[str, Channel] = {}
-        self._kept: dict[str, tuple[object, Any]] = {}  # by name: what it was made with, and itself
+        self._cache: dict[str, tuple[object, Any]] = {}  # (argument, result) by name
 
     @lazy
     def twice_place(self) -> Array:
-        """Twice each sample's place in its item, counting from 1."""
+        """This is twice each sample's position in its item, counting from 1."""
         places = np.arange(2, 2 * len(self.sample_item) + 2, 2)
-        return (
-            places - 2 * ragged.offsets_of(self.answered)[self.sample_item]
-            if self.items > 1
-            else places
-        )
+        if self.items > 1:
+            return places - 2 * ragged.offsets_of(self.answered)[self.sample_item]
+        return places
 
     def channel(self, name: str = MAIN_CHANNEL) -> "Channel":
         if (channel := self._channels.get(name)) is None:
             channel = self._channels[name] = Channel(self, self.samples.values(name)[self.row])
         return channel
 
-    def once(self, name: str, given: object, compute: Callable[[], T]) -> T:
-        """What `compute` gives, kept for as long as it is asked for with the same `given`."""
-        if (known := self._kept.get(name)) is None or known[0] is not given:
-            known = self._kept[name] = given, compute()
+    def cached(self, name: str, given: object, compute: Callable[[], T]) -> T:
+        """Return `compute()`, cached under `name` for as long as `given` is the same object."""
+        if (known := self._cache.get(name)) is None or known[0] is not given:
+            known = self._cache[name] = given, compute()
         return known[1]
 
     def per_candidate(self, per_sample: Array) -> Array:
-        """A value that all of an option's samples share, such as being right."""
+        """Return a value that all of a candidate's samples share, such as being right."""
         return per_sample[self.row[self.start]]
 
     def item_sum(self, per_candidate: Array) -> Array:
@@ -177,23 +171,23 @@ class Candidates:
         return ragged.segment_max(per_candidate, self.distinct, 0)
 
     def leaders(self, score: Array) -> Array:
-        """Which options have their item's top score."""
+        """Mark the candidates that have their item's top score."""
         return score == self.item_max(score)[self.item]
 
     def first(self, chosen: Array) -> Array:
-        """Each item's first chosen option, which has the smallest answer; NO_ANSWER if none."""
+        """Return each item's chosen candidate with the smallest answer, or else NO_ANSWER."""
         chosen_rows, result = chosen.nonzero()[0][::-1], np.empty(self.items, dtype=np.int64)
         result.fill(NO_ANSWER)
-        result[self.item[chosen_rows]] = chosen_rows  # of repeated places, the last is kept
+        result[self.item[chosen_rows]] = chosen_rows  # The last write to an item wins.
         return result
 
     def best(self, score: Array) -> Array:
-        """Each item's option with the top score, the smallest answer on a tie."""
+        """Return each item's candidate with the top score, or the smallest answer on a tie."""
         return self.first(self.leaders(score))
 
     @lazy
     def spelling(self) -> Array:
-        """How each option is shipped: its most frequent spelling, the smallest on a tie."""
+        """Each candidate ships as its most frequent spelling, or the smallest on a tie."""
         first = self.sample_spelling[self.start]
         if not np.count_nonzero(self.sample_spelling != first[self.sample_candidate]):
             return first
@@ -205,7 +199,6 @@ class Candidates:
 
     @lazy
     def key_texts(self) -> list[str]:
-        """The text of each option's key."""
         return self.samples.keys_at(self.sample_spelling[self.start])
 
     def find(self, spelling: Array) -> Array:
@@ -215,10 +208,10 @@ class Candidates:
 
 
 class Channel:
-    """One confidence channel of a pool, in order of (item, confidence), missing values last."""
+    """A channel holds one kind of confidence, sorted within each item with missing values last."""
 
     def __init__(self, candidates: Candidates, values: Array) -> None:
-        # Not the pool itself: with that cycle, finished blocks would stay in memory.
+        # Keeping `candidates` itself would make a cycle, and finished blocks would stay in memory.
         self.item, self.items = candidates.sample_item, candidates.items
         self.size = candidates.answered  # each item's number of samples that have a value
         self._twice_place = candidates.twice_place
@@ -226,9 +219,7 @@ class Channel:
         self.complete = np.count_nonzero(self.ranked) == len(values)  # whether none is missing
         if not self.complete:
             values = np.where(self.ranked, values, np.inf)
-            self.size = self.size - np.bincount(
-                candidates.sample_item[~self.ranked], minlength=candidates.items
-            )
+            self.size = self.size - np.bincount(self.item[~self.ranked], minlength=self.items)
         order = ragged.sort_within(candidates.answered, values)
         self.value, self.candidate = values[order], candidates.sample_candidate[order]
         if not self.complete:
@@ -236,12 +227,12 @@ class Channel:
 
     @lazy
     def ties(self) -> tuple[Array, Array]:
-        """The start and length of each run of equal values in an item."""
+        """These are the start and the length of each run of equal values in an item."""
         return ragged.runs(ragged.run_heads(self.value, *[self.item] * (self.items > 1)))
 
     @lazy
     def twice_midrank(self) -> Array:
-        """0 where the value is missing."""
+        """This is twice each value's midrank in its item, or 0 where the value is missing."""
         starts, lengths = self.ties
         ranks = self._twice_place
         if len(starts) < len(ranks):
@@ -249,7 +240,7 @@ class Channel:
         return self.present(ranks)
 
     def present(self, per_sample: Array) -> Array:
-        """With 0 where the confidence is missing."""
+        """Return the values with 0 wherever the confidence is missing."""
         return per_sample if self.complete else np.where(self.ranked, per_sample, 0)
 
     def item_sum(self, per_sample: Array) -> Array:
@@ -259,21 +250,17 @@ class Channel:
         return np.bincount(self.candidate, per_sample, len(self._count))
 
     def candidate_mean(self) -> Array:
-        """Each option's mean confidence; NaN where none of its samples has one."""
+        """Return each candidate's mean confidence, or NaN if none of its samples has one."""
         sums = self.candidate_sum(self.present(self.value))
-        return (
-            sums / self._count
-            if self.complete
-            else ragged.divide(sums, self.candidate_sum(self.ranked), np.nan)
-        )
+        if self.complete:
+            return sums / self._count
+        return ragged.divide(sums, self.candidate_sum(self.ranked), np.nan)
 
     @lazy
     def phi(self) -> Array:
-        """Normal scores of the midranks, standardised within the item; 0 where missing."""
-        item, sizes = (
-            self.item,
-            self.size if self.items == 1 else np.flatnonzero(np.bincount(self.size)),
-        )
+        """φ is a midrank's normal score, standardised within the item, or 0 if it is missing."""
+        item = self.item
+        sizes = self.size if self.items == 1 else np.flatnonzero(np.bincount(self.size))
         if len(sizes) == 1:
             v = _normal_quantiles(sizes.item())[self.twice_midrank]
         else:
@@ -289,13 +276,13 @@ class Channel:
 
 @lru_cache(maxsize=256)
 def _normal_quantiles(m: int) -> Array:
-    """Φ⁻¹(R/(m+1)) at index 2R, for every midrank R that m samples can have; 0 at index 0."""
+    """Return Φ⁻¹(R/(m+1)) at index 2R for every midrank R of m samples, and 0 at index 0."""
     quantile = NormalDist().inv_cdf
     return np.array([0.0, *(quantile(twice / (2 * m + 2)) for twice in range(1, 2 * m + 2))])
 
 
 def at(values: Array, index: Array, missing: float) -> Array:
-    """`values[index]`, with `missing` where the index is negative."""
+    """Return `values[index]`, with `missing` where the index is negative."""
     result = values.take(index, mode="clip") if len(values) else np.empty(len(index), values.dtype)
     result[index < 0] = missing
     return result

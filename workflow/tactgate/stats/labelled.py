@@ -1,4 +1,4 @@
-"""Dev items with their labels, and their division into folds and parts."""
+"""Hold dev items with their labels, and divide them into folds and parts."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -11,19 +11,19 @@ from tactgate.stats.candidates import Candidates, Samples
 from tactgate.stats.ragged import Array
 
 FOLDS = 5
-FITTING_SHARE = 0.3  # of dev, when the rest is kept for a certificate
+FITTING_SHARE = 0.3  # the share of dev to fit on, when the rest is kept for a certificate
 
 
 @dataclass(frozen=True)
 class LabelledItems:
-    """Items in an order that says nothing about them, so that any stretch is a random sample."""
+    """The items' order says nothing about them, so any stretch of them is a random sample."""
 
     samples: Samples
-    correct: Array  # of each sample
-    primary_correct: Array  # of each item
-    unit: Array  # of each item, numbered from 0; items of one unit are never separated
+    correct: Array  # whether each sample is right
+    primary_correct: Array  # whether each item's primary answer is right
+    unit: Array  # each item's unit, numbered from 0; a unit's items are never separated
     group: Array | None = None  # each item's group name, or None where it has none
-    has_gold: bool = True  # without any, every label is False
+    has_gold: bool = True  # Without gold, every label is False.
     gold_keys: Array | None = None  # only for records: the keys that each item's gold accepts
 
     def __len__(self) -> int:
@@ -42,7 +42,7 @@ class LabelledItems:
         )
 
     def with_samples(self, samples: Samples, rows: Array | slice) -> "LabelledItems":
-        """The same items with some of their samples, which were in these rows."""
+        """Return the same items with only the given samples, which were in `rows`."""
         return replace(self, samples=samples, correct=self.correct[rows])
 
     def reordered(self, rows: Array | slice) -> "LabelledItems":
@@ -54,7 +54,7 @@ class LabelledItems:
 
     @lazy
     def right(self) -> Array:
-        """Which options of the pool are right."""
+        """This mask marks the candidates that are right."""
         return self.candidates.per_candidate(self.correct)
 
     @lazy
@@ -62,22 +62,21 @@ class LabelledItems:
         return self.unit % FOLDS
 
     def calibration(self, certify: bool) -> Array:
-        """The items that no fit may touch. The choice depends on their order alone."""
+        """Mark the items that no fit may touch. The choice depends on their order alone."""
         return (self.unit >= np.ceil(FITTING_SHARE * (self.unit.max(initial=-1) + 1))) & certify
 
     def fitting_part(self, certify: bool) -> "LabelledItems":
         return self.take(np.flatnonzero(~self.calibration(certify))) if certify else self
 
     def credit(self, score: Array) -> Array:
-        """Each item's share of a right answer under these option scores; ties split it."""
+        """Return each item's share of a right answer under the candidates' scores, ties split."""
         leaders = self.candidates.leaders(score)
-        return ragged.divide(
-            self.candidates.item_sum(leaders & self.right), self.candidates.item_sum(leaders)
-        )
+        right = self.candidates.item_sum(leaders & self.right)
+        return ragged.divide(right, self.candidates.item_sum(leaders))
 
 
 def large_groups(group: Array | None, among: Array, min_items: int) -> dict[str, Array]:
-    """The members of each group that has at least `min_items` of the masked items."""
+    """Return a mask for each group that has at least `min_items` items in the mask `among`."""
     if group is None:
         return {}
     sizes = Counter(group[among])
@@ -86,5 +85,5 @@ def large_groups(group: Array | None, among: Array, min_items: int) -> dict[str,
 
 
 def rounded(value: float) -> float:
-    """Six decimals: far coarser than the differences between processors, so hashes agree."""
+    """Round to six decimals, far coarser than processors differ by, so that hashes agree."""
     return round(float(value), 6) + 0.0

@@ -1,4 +1,4 @@
-"""Replaying a table for a policy that stops early: the order of draws, and the further columns."""
+"""Put a table's samples in the order drawn, to replay them for a policy that stops early."""
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from tactgate.tables.items import Items
 
 
 def draw_order(items: Items, seed: int) -> Array | slice:
-    """Rows by `sample_index`. An item without one is shuffled by a seeded hash of its id, from an
-    order that its samples alone fix, so that the order of the file's rows changes nothing."""
+    """Return the rows in order of `sample_index`, or shuffled for an item that has none.
+
+    The shuffle depends only on the seed, the id and the samples, and not on the file's row order.
+    """
     if items.numbered.all():
         return slice(None)
     samples, chosen = items.samples, np.flatnonzero(~items.numbered)
@@ -42,7 +44,7 @@ def refuse_sorted(order: Order) -> None:
 
 
 def as_drawn(policy: PolicyDocument, items: Items) -> Samples:
-    """The items' samples as the policy is to be given them."""
+    """Return the items' samples in the order that the policy is to see them."""
     if not policy.stopping:
         return items.samples
     samples = items.samples.select(slice(None), draw_order(items, policy.dev.fit.seed))
