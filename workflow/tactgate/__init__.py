@@ -1,7 +1,7 @@
 """Pick which sampled answer to ship and when to send it to a person.
 
-`fit` makes a policy, `Policy` serves one, and `item_discrimination` measures one item. They load
-on first use, so that workflow jobs import only what they need.
+`fit` makes a policy, `Policy` serves one, and `settle` draws samples until it can decide. Each name
+loads on first use, so that workflow jobs import only what they need.
 """
 
 from importlib import import_module
@@ -25,7 +25,7 @@ __all__ = [
     "settle_async",
 ]
 
-_HOMES = {
+_MODULES = {
     "Decision": ".library.serving",
     "Fit": ".library.in_memory_fit",
     "fit": ".library.in_memory_fit",
@@ -38,6 +38,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -9,7 +9,18 @@ ERROR_PREFIX = "tactgate: error: "
 
 
 class InputError(ValueError):
-    """A file or setting cannot be used. The message names it and the cause; no traceback shows."""
+    """A file, a setting or an argument cannot be used. The message names it and the cause.
+
+    Commands print the message without a traceback.
+
+    Example:
+        >>> import tactgate
+        >>> try:
+        ...     tactgate.Policy.load("nowhere")
+        ... except tactgate.InputError as error:
+        ...     print(error)
+        nowhere: cannot read the policy (No such file or directory)
+    """
 
 
 def few(values: Iterable[object], most: int = 5) -> str:

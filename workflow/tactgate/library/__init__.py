@@ -1,1 +1,1 @@
-"""What `import tactgate` offers: fit, save, load and decide without Snakemake."""
+"""Fit, save, load and decide without Snakemake. `import tactgate` exports these functions."""

@@ -1,4 +1,4 @@
-"""`tactgate.fit`: the workflow's own programs up to the freeze, run in memory."""
+"""Fit a policy by running the workflow's own programs in memory, up to the freeze."""
 
 import json
 from collections.abc import Mapping
@@ -24,25 +24,38 @@ _WORKFLOW_ONLY = ("policy", "results", "ledger")
 
 @dataclass(frozen=True)
 class Fit:
-    """`artifacts` holds what the workflow would write under `results`, by the same names."""
+    """A fit is a policy together with the evidence for it, as `fit` returns them.
+
+    Attributes:
+        policy: The frozen policy.
+        artifacts: The tables and JSON documents that the workflow would write under `results`,
+            by the same names.
+
+    Example:
+        >>> import tactgate
+        >>> fitted = tactgate.fit("traces.csv", "gold.csv")
+        >>> fitted.figures["selective_accuracy"] > fitted.figures["accuracy"]
+        True
+    """
 
     policy: Policy
     artifacts: Mapping[str, Any] = field(repr=False)
 
     @property
     def figures(self) -> dict[str, Any]:
-        """Cross-fitted development figures: D and γ, accuracy, and the gate's metrics."""
+        """These are dev's D and γ, and its cross-fitted accuracy and gate metrics."""
         dev = self.policy.parts.dev
         return {"d": dev.d, "se": dev.se, "gamma": dev.gamma, **dev.expected}
 
     @property
     def warnings(self) -> list[str]:
-        documents = (value for name, value in self.artifacts.items() if isinstance(value, dict))
+        """These are the distinct warnings of all the steps."""
+        documents = (value for value in self.artifacts.values() if isinstance(value, dict))
         return list(dict.fromkeys(text for each in documents for text in each.get("warnings", [])))
 
     @property
     def holdout_ids(self) -> list[str]:
-        """The items that played no part, and whose gold was not read."""
+        """These items played no part in the fit, and their gold was not read."""
         roster = self.artifacts[layout.ROSTER]
         return roster["item_id"].filter(~flags(roster["dev"])).to_pylist()
 
@@ -71,9 +84,26 @@ class _MemoryJob(Job):
 def fit(trajectories: Any, gold: Any = None, **settings: Any) -> Fit:
     """Fit a policy on the dev split, with the hash that the workflow gives for the same inputs.
 
-    `trajectories` and `gold` are DataFrames, Arrow tables or paths, and `settings` are those of
-    config.yaml, such as `gate={"max_risk": 0.05}`. Only the gold of dev items is looked at. There
-    is no ledger here, so nothing counts how often you try for a certificate.
+    Only the gold of dev items is used. There is no ledger here, so nothing counts how often you
+    try for a certificate.
+
+    Args:
+        trajectories: A table with a row for each sample, with `item_id`, `answer` and any
+            confidences. It is a DataFrame, an Arrow table, a path or a list of them.
+        gold: A table of `item_id` and `gold` in any of those forms, or None to fit without labels.
+        **settings: The settings of config.yaml, but for `policy`, `results` and `ledger`.
+
+    Returns:
+        The policy, with its dev figures and artifacts.
+
+    Raises:
+        InputError: A table or a setting cannot be used.
+
+    Example:
+        >>> import tactgate
+        >>> fitted = tactgate.fit("traces.csv", "gold.csv", gate={"max_review": 0.3})
+        >>> fitted.policy.decide(["18"] * 8, [0.9] * 8).decision
+        'ACCEPT'
     """
     if unusable := [name for name in _WORKFLOW_ONLY if name in settings]:
         raise InputError(f"{unusable[0]!r} is a setting of the workflow, not of `fit`")

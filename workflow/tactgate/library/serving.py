@@ -1,4 +1,4 @@
-"""A frozen policy as users hold it. Loading and deciding one item need no pandas or pyarrow."""
+"""Load a frozen policy and decide with it. Deciding one item needs no pandas or pyarrow."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 Values = Sequence[Any]
 Confidences = Values | Mapping[str, Values] | None
-_ABSENT: Any = object()
+_NOT_GIVEN: Any = object()
 _REPORTED = (
     "answer",
     "reason",
@@ -48,47 +48,93 @@ _REPORTED = (
 
 @dataclass(frozen=True)
 class Decision:
+    """A decision gives one item's answer, and says whether to ship it or send it to a person.
+
+    Attributes:
+        answer: The answer to ship or to review, or None if there is none.
+        decision: "ACCEPT" or "REVIEW".
+        reason: Why, in words for people.
+        reason_code: Why, for programs. Unlike the wording, a code never changes.
+        tied: Whether the vote was tied.
+        p_correct: The estimated chance that the answer is right, or None if dev was too small for
+            a learned gate.
+        signals: The item's `agreement`, `margin`, `entropy`, `distinct`, `support` and
+            `confidence`. A signal that cannot be measured is None.
+        samples_used: How many samples played a part. A policy that stops early ignores the rest.
+        needs_samples: How many more samples to draw before asking again, or 0 once it is settled.
+        needs_models: The model to draw each of those samples from, if the policy picks the models.
+        disputed_fields: The fields of a JSON answer in which samples differ, least backed first.
+
+    Example:
+        >>> from tactgate import Policy
+        >>> policy = Policy.load("results/frozen")
+        >>> decision = policy.decide(["7", "7", "7", "8", "8", "9", "12", None], [0.5] * 8)
+        >>> decision.answer, decision.decision, decision.reason_code
+        ('7', 'REVIEW', 'p_correct_below')
+    """
+
     answer: str | None
-    decision: str  # "ACCEPT" or "REVIEW"
+    decision: str
     reason: str
-    reason_code: str  # for programs: unlike the reason's wording, it never changes
+    reason_code: str
     tied: bool
-    p_correct: float | None  # None if dev was too small for a learned gate
+    p_correct: float | None
     signals: dict[str, float | None]
-    samples_used: int = 0  # where the policy stops early, none after these played a part
-    needs_samples: int = 0  # how many more to draw before asking again; 0 when settled
-    needs_models: tuple[str, ...] = ()  # the model to draw each of those from, if dev named any
-    disputed_fields: tuple[str, ...] = ()  # of a record: where samples differ, least backed first
+    samples_used: int = 0
+    needs_samples: int = 0
+    needs_models: tuple[str, ...] = ()
+    disputed_fields: tuple[str, ...] = ()
 
     @property
     def accepted(self) -> bool:
+        """This is true if the answer may ship without review."""
         return self.decision == "ACCEPT"
 
 
 class Policy:
-    """An immutable vote and gate, named by the SHA-256 of its JSON.
+    """A policy is an immutable vote and gate, named by the SHA-256 of its JSON.
 
     It decides exactly as the workflow does. Its dev figures carry over only to items drawn like
-    dev's.
+    dev's. Get one from `Policy.load` or `fit`, since the constructor checks no hash.
 
-        policy = Policy.load("results/frozen")
-        decision = policy.decide(["18", "$18.00", "20"], [-0.1, -0.2, -0.9])
-        decision.answer, decision.decision
+    Args:
+        content: The bytes of a `policy.json` in any released format.
+        dev_items: The table of items that it was fitted on, or the path of a `policy.json` beside
+            which they are listed. Only `save` needs it.
+
+    Raises:
+        InputError: The bytes are not a policy that this release understands.
+
+    Example:
+        >>> from tactgate import Policy
+        >>> policy = Policy.load("results/frozen")
+        >>> policy.decide(["18"] * 8, [0.9] * 8).accepted
+        True
     """
 
     def __init__(self, content: bytes, dev_items: "pa.Table | Path | None" = None) -> None:
-        """`dev_items` lists the items that it was fitted on, or is the file of a policy beside
-        which they are listed."""
         self._content, self._parts, self._dev_items = content, parse_policy(content), dev_items
         self._channels = self._parts.channels
 
     @classmethod
     def load(cls, path: str | Path, sha256: str | None = None) -> "Policy":
-        """Load `policy.json`, or the folder that holds it.
+        """Load a policy, and check its hash.
 
-        The file must match `sha256` or, if none is given, the `.sha256` file beside it. Only a
-        hash that you kept elsewhere also guards against an edit of both files. It warns if this
-        installation reads some of dev's spellings otherwise than the one that fitted the policy.
+        It warns if this installation reads some of dev's spellings differently from the one that
+        fitted the policy.
+
+        Args:
+            path: A `policy.json`, its folder, or a results folder such as `results/history/HASH`.
+            sha256: The expected hash. By default it is read from the `.sha256` file beside the
+                policy. Only a hash that you kept elsewhere guards against an edit of both files.
+
+        Raises:
+            InputError: The file cannot be read, has no hash or another one, or is not a policy.
+
+        Example:
+            >>> from tactgate import Policy
+            >>> Policy.load("results/frozen").channels
+            ['confidence']
         """
         policy = cls(read_policy(path, sha256)[0], policy_file(path).absolute())
         for message in policy.parts.reading_warnings():
@@ -96,32 +142,51 @@ class Policy:
         return policy
 
     def save(self, folder: str | Path) -> Path:
-        """Write a `frozen` folder like the workflow's. It never replaces another policy."""
+        """Write a `frozen` folder like the workflow's. It never replaces another policy.
+
+        Args:
+            folder: The folder to write, which is made if need be.
+
+        Returns:
+            The folder's path.
+
+        Raises:
+            InputError: The folder holds another policy, or this one's dev items are unknown.
+
+        Example:
+            >>> import tactgate
+            >>> policy = tactgate.fit("traces.csv", "gold.csv").policy
+            >>> folder = policy.save("frozen")
+            >>> tactgate.Policy.load(folder).sha256 == policy.sha256
+            True
+        """
         from tactgate.library.table_io import save_frozen
 
         return save_frozen(self._content, self._parts, self._dev_items, Path(folder).expanduser())
 
     @property
     def content(self) -> bytes:
+        """These are the exact bytes of `policy.json`."""
         return self._content
 
     @property
     def sha256(self) -> str:
+        """This hash of `content`, in hexadecimal, names the policy."""
         return hashlib.sha256(self._content).hexdigest()
 
     @property
     def parts(self) -> PolicyDocument:
-        """Its typed parts, in today's format."""
+        """These are the policy's typed parts, upgraded to the current format."""
         return self._parts
 
     @property
     def document(self) -> dict[str, Any]:
-        """A copy of the policy's JSON, in the format that it was written in."""
+        """This is a copy of the policy's JSON, in the format that it was written in."""
         return json.loads(self._content)
 
     @property
     def channels(self) -> list[str]:
-        """The confidence channels that can change a decision."""
+        """These confidence channels can change a decision."""
         return list(self._channels)
 
     def __repr__(self) -> str:
@@ -134,32 +199,50 @@ class Policy:
         answers: Sequence[Any],
         confidences: Confidences = None,
         *,
-        primary: Any = _ABSENT,
+        primary: Any = _NOT_GIVEN,
         group: Any = None,
         models: Sequence[Any] | None = None,
     ) -> Decision:
-        """Decide one item from its samples' answers; None is a sample that gave no answer.
+        """Decide one item from its samples' answers.
 
-        `confidences` is one value a sample, or {channel: values} for several channels. `primary`
-        is the answer that your system already ships, and `group` is for per-group votes. `models`
-        names each sample's model or prompt, which a policy that was fitted on a pool needs.
+        Args:
+            answers: Each sample's answer in the order drawn, or None for a sample that gave none.
+                Unless the policy stops early, samples short of dev's number count as failed.
+            confidences: A value for each sample, or `{channel: values}` for several channels. One
+                of `channels` that is left out counts as missing, with a warning.
+            primary: The answer that your system already ships, to be judged in place of the vote's.
+            group: The item's group, for a per-group vote.
+            models: Each sample's model or prompt, which a policy that was fitted on a pool needs.
+
+        Returns:
+            The decision. A policy that stops early may ask for more samples in `needs_samples`.
+
+        Raises:
+            InputError: The lists differ in length, or a value or a channel's name is unusable.
+
+        Example:
+            >>> from tactgate import Policy
+            >>> policy = Policy.load("results/frozen")
+            >>> decision = policy.decide(["18"] * 6 + ["$18.00", "20"], [0.9] * 7 + [0.4])
+            >>> decision.answer, decision.decision, decision.signals["agreement"]
+            ('18', 'ACCEPT', 0.875)
         """
-        parts, typed = self._parts, values.answer_texts(answers)
-        channels = _channels(confidences, len(typed))
-        if typed and (missing := [name for name in self._channels if name not in channels]):
+        parts, spellings = self._parts, values.answer_texts(answers)
+        channels = _channels(confidences, len(spellings))
+        if spellings and (missing := [name for name in self._channels if name not in channels]):
             message = f"this policy uses {few(missing)}, not given here, so counted as missing"
             warnings.warn(message, stacklevel=2)
-        own = [None] if primary is _ABSENT else values.answer_texts([primary])
-        readings = parts.answers.read_item(typed) + parts.answers.read_item(own)
+        primary_text = [None] if primary is _NOT_GIVEN else values.answer_texts([primary])
+        readings = parts.answers.read_item(spellings) + parts.answers.read_item(primary_text)
         vocabulary = sorted(filter(None, set(readings)))
         number = {None: NO_ANSWER} | {reading: at for at, reading in enumerate(vocabulary)}
         spelling = np.array([number[reading] for reading in readings])
-        if primary is _ABSENT:
+        if primary is _NOT_GIVEN:
             spelling[-1] = NO_PRIMARY
         keys = [reading.key for reading in vocabulary]
         key_of = np.array([bisect_left(keys, key) for key in keys], dtype=int)
-        sizes = np.array([len(typed)])
-        named = _models(models, len(typed))
+        sizes = np.array([len(spellings)])
+        named = _models(models, len(spellings))
         samples = Samples(sizes, spelling[:-1], keys, key_of, channels, spelling[-1:], *named)
         groups = None if group is None else np.array([values.label(group, "group")], dtype=object)
         decided = parts.decide(Candidates(samples), groups)
@@ -187,9 +270,23 @@ class Policy:
     def decide_texts(
         self, texts: Sequence[str | None], confidences: Confidences = None, **item: Any
     ) -> Decision:
-        """`decide` on whole completions, extracting their answers as the frozen settings say.
+        """Decide one item from whole completions, extracting answers by the frozen settings.
 
-        `primary` may be a whole completion too, or a bare answer.
+        Args:
+            texts: Each sample's completion in the order drawn, or None for one that failed.
+            confidences: The samples' confidences, as for `decide`. A policy that was fitted on
+                stated confidences also reads those from the texts.
+            **item: `primary`, `group` and `models`, as for `decide`. `primary` may be a whole
+                completion or a bare answer.
+
+        Returns:
+            The decision that `decide` gives for the extracted answers.
+
+        Example:
+            >>> from tactgate import Policy
+            >>> policy = Policy.load("results/frozen")
+            >>> policy.decide_texts(["9 + 9 = 18, so the answer is 18."] * 8, [0.9] * 8).answer
+            '18'
         """
         reader = self._parts.answers
         answers, stated = reader.read_texts(values.texts("texts", texts))
@@ -201,15 +298,31 @@ class Policy:
         return self.decide(answers, channels, **item)
 
     def decide_table(self, table: Any, columns: Mapping[str, str] | None = None) -> "pd.DataFrame":
-        """Decide trajectories (a DataFrame, an Arrow table or paths): a row an item, with the
-        columns of `decisions.parquet`. `columns` names yours, as in config.yaml."""
+        """Decide every item in a table of samples.
+
+        Args:
+            table: The trajectories, as a DataFrame, an Arrow table, a path or a list of them.
+            columns: Your names for the columns, as in config.yaml: `{"item_id": "question"}`.
+
+        Returns:
+            A DataFrame with a row for each item, and the columns of `decisions.parquet`.
+
+        Raises:
+            InputError: The table cannot be read, or lacks a column that is needed.
+
+        Example:
+            >>> from tactgate import Policy
+            >>> decisions = Policy.load("results/frozen").decide_table("traces.csv")
+            >>> len(decisions), sorted(set(decisions["decision"]))
+            (600, ['ACCEPT', 'REVIEW'])
+        """
         from tactgate.library.table_io import decide_table
 
         return decide_table(self._parts, table, columns or {}).to_pandas()
 
 
 def _models(models: Sequence[Any] | None, size: int) -> tuple[Any, tuple[str, ...]]:
-    """`Samples.model` and `Samples.models`."""
+    """Return each sample's model number and the sorted names, as `Samples` holds them."""
     if models is None:
         return None, ()
     given = [values.label(model, "a model") for model in values.listed("models", models)]

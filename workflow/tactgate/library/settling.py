@@ -11,11 +11,11 @@ from tactgate.policy.features import FeatureSpec
 from tactgate.policy.stages import models_to_draw
 from tactgate.stats.candidates import MAIN_CHANNEL
 
-# The arguments of each call in a round, and what those calls returned.
-Loop = Generator[list[tuple[Any, ...]], Iterable[Any], Decision]
+# It yields the arguments of each `draw` call in a round, and is sent what those calls returned.
+Rounds = Generator[list[tuple[Any, ...]], Iterable[Any], Decision]
 
 
-def _parts(sample: Any) -> tuple[Any, Mapping[str, Any]]:
+def _split_sample(sample: Any) -> tuple[Any, Mapping[str, Any]]:
     if not isinstance(sample, tuple):
         return sample, {}
     if len(sample) != 2:
@@ -42,7 +42,7 @@ def _check_model(spec: FeatureSpec, model: str | None) -> None:
         raise InputError(f"this policy ignores {model!r}; draw from {few(ensemble.names)}")
 
 
-def _loop(policy: Policy, texts: bool, named: str | None, item: Mapping[str, Any]) -> Loop:
+def _rounds(policy: Policy, texts: bool, named: str | None, item: Mapping[str, Any]) -> Rounds:
     decide, parts = policy.decide_texts if texts else policy.decide, policy.parts
     spec = parts.features
     _check_model(spec, named := values.label(named, "model"))
@@ -59,7 +59,7 @@ def _loop(policy: Policy, texts: bool, named: str | None, item: Mapping[str, Any
             if len(drawn) > count:
                 raise InputError(f"`draw` was asked for {count} sample(s), and gave {len(drawn)}")
             for sample in [*drawn, *[None] * (count - len(drawn))]:
-                answer, given = _parts(sample)
+                answer, given = _split_sample(sample)
                 for name in {*channels, *given}:
                     channels.setdefault(name, [None] * len(answers)).append(given.get(name))
                 answers.append(answer)
@@ -79,22 +79,40 @@ def settle(
 ) -> Decision:
     """Decide one item, drawing only the samples that the policy needs.
 
-    `draw(n)`, or `draw(n, model)` for a pool, returns n new samples. Each is an answer, or a tuple
-    (answer, confidence), where the confidence may be {channel: value}. None is a failed sample, as
-    is any that is lacking. With `texts`, answers are whole completions. `item` takes `primary` and
-    `group`. A policy that does not stop early draws as many samples as dev had.
+    A policy that does not stop early draws as many samples as dev had.
 
-    `model` names the model that `draw` asks. It is required where dev's items came each from one
-    of several models, since the policy then judges each model's samples by its own record.
+    Args:
+        policy: The policy to decide with.
+        draw: Your function `draw(n)`, or `draw(n, model)` for a pool, which returns n new samples.
+            Each is an answer or a tuple `(answer, confidence)`, where the confidence may be
+            `{channel: value}`. None is a failed sample, as is any that is lacking.
+        texts: Whether the samples are whole completions, from which answers are extracted.
+        model: The model that `draw` asks. It is required if each of dev's items came from one of
+            several models, since the policy then weighs each model's samples differently.
+        **item: `primary` and `group`, as for `Policy.decide`.
 
-        decision = tactgate.settle(policy, lambda n: [ask(question) for _ in range(n)])
+    Returns:
+        A settled decision, whose `needs_samples` is 0.
+
+    Raises:
+        InputError: `draw` returned too many samples or unusable ones, or `model` does not suit the
+            policy. An error that `draw` raises is passed on.
+
+    Example:
+        >>> import tactgate
+        >>> policy = tactgate.fit("traces.csv", "gold.csv", stopping={"keep": 0.95}).policy
+        >>> def draw(n):
+        ...     return [("18", 0.9) for _ in range(n)]  # Ask your model here.
+        >>> decision = tactgate.settle(policy, draw)
+        >>> decision.answer, decision.decision, decision.samples_used < 8
+        ('18', 'ACCEPT', True)
     """
-    loop = _loop(policy, texts, model, item)
-    calls = next(loop)
+    rounds = _rounds(policy, texts, model, item)
+    calls = next(rounds)
     while True:
         replies = [draw(*arguments) for arguments in calls]
         try:
-            calls = loop.send(replies)
+            calls = rounds.send(replies)
         except StopIteration as end:
             return end.value
 
@@ -107,14 +125,38 @@ async def settle_async(
     model: str | None = None,
     **item: Any,
 ) -> Decision:
-    """`settle` with an async `draw`. In a round, a pool's models are asked at the same time."""
+    """Decide one item as `settle` does, but with an async `draw`.
+
+    Args:
+        policy: The policy to decide with.
+        draw: An async function that returns samples as for `settle`. In each round, a pool's
+            models are asked at the same time.
+        texts: Whether the samples are whole completions, from which answers are extracted.
+        model: The model that `draw` asks, if each of dev's items came from one of several.
+        **item: `primary` and `group`, as for `Policy.decide`.
+
+    Returns:
+        A settled decision, whose `needs_samples` is 0.
+
+    Raises:
+        InputError: `draw` or `model` is unusable, as for `settle`.
+
+    Example:
+        >>> import asyncio
+        >>> import tactgate
+        >>> policy = tactgate.Policy.load("results/frozen")
+        >>> async def draw(n):
+        ...     return [("18", 0.9) for _ in range(n)]  # Await your model here.
+        >>> asyncio.run(tactgate.settle_async(policy, draw)).answer
+        '18'
+    """
     import asyncio
 
-    loop = _loop(policy, texts, model, item)
-    calls = next(loop)
+    rounds = _rounds(policy, texts, model, item)
+    calls = next(rounds)
     while True:
         replies = await asyncio.gather(*(draw(*arguments) for arguments in calls))
         try:
-            calls = loop.send(replies)
+            calls = rounds.send(replies)
         except StopIteration as end:
             return end.value

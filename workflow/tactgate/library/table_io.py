@@ -1,4 +1,4 @@
-"""What a `Policy` does with Arrow: decide whole tables, and save its folder."""
+"""Decide whole tables and save a policy's folder, which are the tasks that need Arrow."""
 
 import hashlib
 import warnings
@@ -38,7 +38,7 @@ def map_items(
     columns: Mapping[str, str],
     scratch: Path | None = None,
 ) -> list[T]:
-    """`work` on each shard of some trajectories, read as the policy reads them."""
+    """Apply `work` to each shard of the trajectories, read as the policy reads them."""
     sources, lexicon = sources_of(trajectories), Lexicon(policy.answers)
     reader = TrajectoryReader(columns, policy.answers, keep_split=False, allow_stopped=True)
     each = lambda _, shard: work(lexicon.match(shard.items)[0])  # noqa: E731
@@ -67,8 +67,8 @@ def save_frozen(
         dev_items = read_dev_items(listing_beside(dev_items), policy)
     names = [Path(name).name for name in (layout.POLICY, layout.POLICY_HASH, layout.DEV_ITEMS)]
     file, checksum, listing = names
-    ours = (folder / file).is_file() and (folder / file).read_bytes() == content
-    if not ours and (taken := [name for name in (*names, prior) if (folder / name).exists()]):
+    same = (folder / file).is_file() and (folder / file).read_bytes() == content
+    if not same and (taken := [name for name in (*names, prior) if (folder / name).exists()]):
         raise InputError(f"{folder / taken[0]} is not this policy's; choose another folder")
     with staged(folder) as stage:
         (stage / file).write_bytes(content)
