@@ -1,6 +1,6 @@
 """Settle how answers are read, from dev alone.
 
-Reads a seeded sample of dev's spellings, and their gold. Writes the reader and its evidence.
+It reads a seeded sample of dev's spellings, and their gold. It writes the reader and its evidence.
 """
 
 from msgspec.structs import replace
@@ -31,13 +31,11 @@ def main(job: Job) -> None:
     shards = artifacts.shards(job, layout.GATHERED)
     items, _ = draw(shards, eligible, settings["split"]["seed"], settings["fit"]["max_items"])
     with naming(gold_files_of(rows)):
-        reader, evidence = choose_reader(
-            items, *rows_for(items, rows), Reader(**settings["answers"])
-        )
+        configured = Reader(**settings["answers"])
+        reader, evidence = choose_reader(items, *rows_for(items, rows), configured)
     if reader.stated_confidence:
-        beside_another = {MAIN_CHANNEL, reader.channel_for_stated(True)} <= {
-            *items.samples.confidence
-        }
+        both = {MAIN_CHANNEL, reader.channel_for_stated(True)}
+        beside_another = both.issubset(items.samples.confidence)
         reader = replace(reader, stated_channel=reader.channel_for_stated(beside_another))
     job.write(layout.KIND, {"figures": "development", **evidence, "reader": as_json(reader)})
 

@@ -20,11 +20,11 @@ def main(job: Job) -> None:
     limit = objective_in(gate).risk_limit()
     assert limit
     tested, fitted = np.sort(fingerprint(items.ids)[dev.calibration(True)]), job.read(layout.VOTE)
-    marks = dev.candidates.item_sum(dev.candidates.count * dev.right).tolist()
+    right_counts = dev.candidates.item_sum(dev.candidates.count * dev.right).tolist()
     asked = {name: value for name, value in gate.items() if name != "candidates"}
     if (stopping := job.settings["stopping"]) is not None:
         asked["stopping"] = stopping
-    request = json_digest([asked, fitted["vote"], fitted["features"], marks])
+    request = json_digest([asked, fitted["vote"], fitted["features"], right_counts])
     tries = count_tries(job.entries(), tested, request, limit.confidence)
     event = {"event": TEST_RISK, "request": request, "confidence": limit.confidence, **tries}
     job.enter(event, tested.astype("<u8").tobytes())

@@ -1,6 +1,7 @@
 """Draw the dev items that votes and gates are fitted on: all with gold, unless dev is large.
 
-Reads dev's shards and grades. Writes the sample, its grades, and what it shows of each channel.
+It reads dev's shards and grades. It writes the sample, its grades, and what it shows of each
+channel.
 """
 
 import numpy as np

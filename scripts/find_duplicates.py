@@ -19,7 +19,7 @@ from tactgate.tables.fingerprints import fingerprint, locate
 from tactgate.tables.items import flags
 from tactgate.tables.lexicon import Lexicon
 
-MAX_SAMPLES = 100_000  # their whole texts are held in memory
+MAX_SAMPLES = 100_000  # The samples' whole texts are held in memory.
 
 
 def main(job: Job) -> None:
@@ -31,10 +31,8 @@ def main(job: Job) -> None:
     limits = settings["split"]["seed"], settings["fit"]["max_items"], MAX_SAMPLES
     drawn, _ = draw(artifacts.shards(job, layout.SAMPLES, "dev"), eligible, *limits)
 
-    files, spill = (
-        job.sources("trajectories"),
-        Spill(job.scratch, 1, np.sort(fingerprint(drawn.ids))),
-    )
+    files = job.sources("trajectories")
+    spill = Spill(job.scratch, 1, np.sort(fingerprint(drawn.ids)))
     spill.fill(files, TrajectoryReader(settings["columns"], answers, keep_text=True))
     shard = assemble(table := spill.pop(0), files)
     items, groups = Lexicon(answers).match(shard.items)[0], np.arange(len(shard.rows))

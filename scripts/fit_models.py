@@ -1,6 +1,6 @@
 """Where dev is a pool of models, fit a vote and a gate for the pool and for each model alone.
 
-Reads the fit sample and the vote that ships. Writes them all, with their dev figures.
+It reads the fit sample and the vote that ships. It writes them all, with their dev figures.
 """
 
 from tactgate.base import layout

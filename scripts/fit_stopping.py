@@ -1,6 +1,7 @@
-"""Fit when to stop sampling, and tabulate what it saves. Every study does, to show the offer.
+"""Fit when to stop sampling. Every study runs this, to report what stopping would save.
 
-Reads the fit sample, the vote and the gate. Writes the rule, which is frozen if `stopping` is set.
+It reads the fit sample, the vote and the gate. It writes the rule, which is frozen if `stopping` is
+set.
 """
 
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ def main(job: Job) -> None:
     split, (items, dev) = job.settings["split"], artifacts.fit_sample(job)
     fitted = from_json(job.read(layout.VOTE), FittedVote)
     chosen = from_json(job.read(layout.GATE), ChosenGate)
-    found = fit_stopping(
+    stopping = fit_stopping(
         dev.reordered(draw_order(items, split["seed"])),
         replace(staged_policy(fitted, chosen), features=fitted.features),
         GateConfig.of(job.settings["gate"], split),
@@ -28,7 +29,7 @@ def main(job: Job) -> None:
         split["seed"],
         chosen.tries,
     )
-    job.write(layout.STOPPING, as_json(found))
+    job.write(layout.STOPPING, as_json(stopping))
 
 
 if __name__ == "__main__":

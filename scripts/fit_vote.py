@@ -1,7 +1,7 @@
 """Fit the votes, compare them by cross-fitting, and choose the one to freeze.
 
-Reads the fit sample, the answer kind, γ and any label-free estimate. Writes the vote and each
-one's dev accuracy. Of a pool of models, it may be the vote of one model alone.
+It reads the fit sample, the answer kind, γ and any label-free estimate. It writes the vote and each
+one's dev accuracy. Where dev is a pool, the vote may be that of one model alone.
 """
 
 from tactgate.base import layout

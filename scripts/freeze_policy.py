@@ -1,6 +1,6 @@
 """Write the policy, fitted here or adopted, under its SHA-256, and enter it in the ledger.
 
-Reads dev's artifacts, or the `frozen` folder that the config names. Writes `frozen`.
+It reads dev's artifacts, or the `frozen` folder that the config names. It writes `frozen`.
 """
 
 import hashlib
@@ -30,11 +30,9 @@ from tactgate.tables.fingerprints import by_id
 
 
 def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
-    fitted, chosen = (
-        from_json(job.read(layout.VOTE), FittedVote),
-        from_json(job.read(layout.GATE), ChosenGate),
-    )
-    pooled, decider = job.read(layout.POOLED), staged_policy(fitted, chosen)
+    fitted = from_json(job.read(layout.VOTE), FittedVote)
+    chosen = from_json(job.read(layout.GATE), ChosenGate)
+    pooled = job.read(layout.POOLED)
     dev = describe_dev(
         dev_items["item_id"],
         *map(job.read, (layout.DISCRIMINATION, layout.GATE_ITEMS, layout.FIT_SUMMARY)),
@@ -49,16 +47,15 @@ def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
     if needs_verdicts(job.read(layout.DEV_GOLD), artifacts.fit_sample(job)[1]):
         dev = replace(dev, graded_by="verdicts")
     policy = PolicyDocument(
-        **asdict(decider),
+        **asdict(staged_policy(fitted, chosen)),
         answers=artifacts.study_reader(job),
         comparisons=fitted.comparisons,
         objective=objective_in(job.settings["gate"]),
         dev=replace(dev, sampling=job.settings["sampling"]),
         rivals=from_json(job.read(layout.MODELS), FittedBaselines).rivals,
     )
-    return with_stopping(
-        policy, from_json(job.read(layout.STOPPING), FittedStopping), fitted.features
-    )
+    stopping = from_json(job.read(layout.STOPPING), FittedStopping)
+    return with_stopping(policy, stopping, fitted.features)
 
 
 def main(job: Any) -> None:

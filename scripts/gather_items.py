@@ -1,6 +1,7 @@
-"""Check the trajectories, gather each item's samples, and put each item on a side.
+"""Check the trajectories, gather each item's samples, and assign each item to dev or the holdout.
 
-Reads the user's trajectories. Writes shards with the answers as spelled, and the roster of items.
+It reads the user's trajectories. It writes shards with the answers as spelled, and the roster of
+items.
 """
 
 import pyarrow as pa
@@ -35,9 +36,9 @@ def main(job: Job) -> None:
     samples = reader(False)
     rosters = list(map_shards(write, files, samples, len(names), job.scratch, job.threads))
     with naming(name_files(files)):
-        sides = assign_sides(pa.concat_tables(rosters), settings["split"])
-    job.write(layout.ROSTER, sides.drop_columns(["bits", "usual_answer", "usual_share"]))
-    warnings = [*samples.warnings, *side_warnings(sides)]
+        assigned = assign_sides(pa.concat_tables(rosters), settings["split"])
+    job.write(layout.ROSTER, assigned.drop_columns(["bits", "usual_answer", "usual_share"]))
+    warnings = [*samples.warnings, *side_warnings(assigned)]
     warnings += census.copy_warning(files[0], reader(True))
     job.write(layout.INTAKE, {"shard_items": list(map(len, rosters)), "warnings": warnings})
 

@@ -1,6 +1,6 @@
 """Take the dev items' rows from the user's gold, and enter the reading in the ledger.
 
-It stops first if some of them were in a holdout that is still unspent.
+The job stops first if some dev items were in a holdout whose gold is still unread.
 """
 
 from typing import Any
@@ -16,7 +16,7 @@ from tactgate.provenance.status import still_held_out
 from tactgate.tables.field_names import field_names
 from tactgate.tables.items import flags
 
-NAMING_ITEMS = 1_000  # if their answers are objects, these say which columns of gold are fields
+NAMING_ITEMS = 1_000  # The JSON answers of this many items show which gold columns are fields.
 
 
 def main(job: Any) -> None:

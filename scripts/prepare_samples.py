@@ -1,7 +1,7 @@
 """Match equal answers without gold, and split each shard into dev and holdout.
 
-Reads the gathered shards and the reader. Writes each split's shards, their counts, and how each
-spelling was read. It stops first if the samples prove to have been stopped early.
+It reads the gathered shards and the reader. It writes each split's shards, their counts, and how
+each spelling was read. It stops first if the samples prove to have been stopped early.
 """
 
 from collections import Counter
@@ -35,12 +35,12 @@ def main(job: Job) -> None:
         stopped_logs.refuse_stopped(lexicon.match(drawn)[0])
 
     def prepare(number: int, name: str) -> tuple[dict[str, Counter[Any]], pa.Table]:
-        ours, counted = slice(starts[number], starts[number + 1]), {}
-        items, spellings = lexicon.match(replace(job.read(name), copy=copy[ours]))
-        for split, members in zip(SPLITS, (in_dev[ours], ~in_dev[ours]), strict=True):
-            side = items.take(np.flatnonzero(members))
-            job.write(outputs[split][number], side)
-            counted[split] = census.count_items(side)
+        rows, counted = slice(starts[number], starts[number + 1]), {}
+        items, spellings = lexicon.match(replace(job.read(name), copy=copy[rows]))
+        for split, members in zip(SPLITS, (in_dev[rows], ~in_dev[rows]), strict=True):
+            part = items.take(np.flatnonzero(members))
+            job.write(outputs[split][number], part)
+            counted[split] = census.count_items(part)
         return counted, spellings
 
     done = job.map(prepare, range(job.settings["shards"]), job.each_shard(layout.GATHERED))

@@ -1,6 +1,6 @@
-"""Open the holdout's gold, once its decisions are sealed, and ask the ledger what that is worth.
+"""Open the holdout's gold, once its decisions are sealed, and get its status from the ledger.
 
-It stops first if the study is already seen to be wrong, since mending it later would be post hoc.
+The job stops first if the study already shows a fault, since a later fix would be post hoc.
 """
 
 from tactgate.answers.records.record_reader import outermost

@@ -1,6 +1,6 @@
 """Gather and hash the decisions, say what they could show, and enter them in the ledger.
 
-Reads the shards' decisions and samples. Writes the sealed table, its hash and the outlook.
+It reads the shards' decisions and samples. It writes the sealed table, its hash and the outlook.
 """
 
 from collections import Counter
@@ -33,9 +33,8 @@ def main(job: RecordedJob) -> None:
     digest = str(file_digest(job.output(layout.DECISIONS)))
     job.write(layout.DECISIONS_HASH, checksum_line(digest, layout.DECISIONS).encode())
     event = {"event": DECIDE, "policy_sha256": policy_sha256, "decisions_sha256": digest}
-    job.enter(
-        event | {"content_sha256": decisions_digest(decisions)}, item_set(decisions["item_id"])
-    )
+    event["content_sha256"] = decisions_digest(decisions)
+    job.enter(event, item_set(decisions["item_id"]))
 
 
 if __name__ == "__main__":

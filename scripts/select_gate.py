@@ -1,14 +1,14 @@
 """Score the candidate gates and the risk-coverage grid on dev, and select one gate.
 
-Reads the fit sample, the answer kind and the vote. Writes the gate, the two tables, and what it
-saw of each item.
+It reads the fit sample, the answer kind and the vote. It writes the gate, the two tables, and what
+it saw of each item.
 """
 
 from tactgate.base import layout
 from tactgate.base.structs import as_json, from_json
 from tactgate.fitting.gates.cross_fitting import measure_dev
 from tactgate.fitting.gates.dev_tables import item_table, with_tables
-from tactgate.fitting.gates.gate_selection import GateConfig, select_gate, tried
+from tactgate.fitting.gates.gate_selection import GateConfig, select_gate, with_tries
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
@@ -18,17 +18,15 @@ from tactgate.pipeline.recorded import run_script
 def main(job: Job) -> None:
     config = GateConfig.of(job.settings["gate"], job.settings["split"])
     (items, dev), certify = artifacts.fit_sample(job), config.objective.certifies
-    measured = measure_dev(
-        dev, from_json(job.read(layout.VOTE), FittedVote), config.subject, certify
-    )
-    chosen = select_gate(measured, config, dev.has_gold)
+    fitted = from_json(job.read(layout.VOTE), FittedVote)
+    cross_fitted = measure_dev(dev, fitted, config.subject, certify)
+    chosen = select_gate(cross_fitted, config, dev.has_gold)
     if certify:
-        chosen = tried(chosen, config, job.read(layout.TRIES))
-    chosen = with_tables(chosen, measured, config, items, dev.has_gold)
+        chosen = with_tries(chosen, config, job.read(layout.TRIES))
+    chosen = with_tables(chosen, cross_fitted, config, items, dev.has_gold)
     job.write(layout.GATE, as_json(chosen))
-    job.write(
-        layout.GATE_ITEMS, item_table(measured, chosen.gate, items, artifacts.study_reader(job))
-    )
+    reader = artifacts.study_reader(job)
+    job.write(layout.GATE_ITEMS, item_table(cross_fitted, chosen.gate, items, reader))
     job.write(layout.GATE_CANDIDATES, chosen.candidates)
     job.write(layout.RISK_COVERAGE, chosen.grid)
 

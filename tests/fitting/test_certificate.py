@@ -10,13 +10,13 @@ from tactgate.policy.objectives import RiskLimit
 
 
 def certify(table, max_risk, confidence, grouped):
-    """The threshold, or None, with the certificate and its sentence."""
+    """Return the threshold or None, the certificate, and the sentence about it."""
     gate, *rest = certify_gate(measured(table), RiskLimit(max_risk, confidence), grouped)
     return None if gate.review_all else gate.review_if[0].below, *rest
 
 
 def dev_table(rng, items, shift=0.0):
-    """Scores uniform on [.5, 1], and right with probability score - shift."""
+    """Draw scores uniformly from [.5, 1]. An item is right with probability score - shift."""
     p = rng.uniform(0.5, 1, items)
     return {
         "p_correct": p,

@@ -1,4 +1,4 @@
-"""How `p_correct` weighs class labels."""
+"""Test how `p_correct` weighs class labels."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 import tactgate
 from streams import streams
-from tactgate.fitting.gates.cross_fitting import RIDGE, SIMPLE, fit_monotone
+from tactgate.fitting.gates.cross_fitting import PRIORS, RIDGE, fit_monotone
 from tactgate.policy.features import LABEL
 
 
@@ -44,8 +44,8 @@ def test_it_is_the_optimum_of_a_shared_weight_and_a_ridge_on_each_labels_own():
     columns = np.array([features["support"], labels.sum(axis=0), *labels])
     x = np.vstack([features["intercept"], columns - columns.mean(axis=1, keepdims=True)])
     own = np.linalg.lstsq(x[:2].T, x[2], rcond=None)[1][0] / len(correct) + 0.01 * x[2].var() + 1e-4
-    held = [SIMPLE["intercept"], SIMPLE["support"], (0, RIDGE * own), *[(0, RIDGE)] * 3]
-    prior, ridge = np.transpose(held)
+    priors = [PRIORS["intercept"], PRIORS["support"], (0, RIDGE * own), *[(0, RIDGE)] * 3]
+    prior, ridge = np.transpose(priors)
 
     def loss(w):
         return (np.logaddexp(0, w @ x) - correct * (w @ x)).sum() + ridge @ (w - prior) ** 2 / 2

@@ -11,7 +11,7 @@ def select(table, objective):
 
 
 def dev_table(*kinds):
-    """From (answers, whether the vote is right, how many such items)."""
+    """Build a dev table from tuples of (answers, whether the vote is right, number of items)."""
     answers = [codes for codes, _, count in kinds for _ in range(count)]
     correct = np.array([right for _, right, count in kinds for _ in range(count)])
     return signals_of(answers) | {"correct": correct}

@@ -1,4 +1,4 @@
-"""Backward induction against every possible rule, and fitted rules on new items."""
+"""Test backward induction against every possible rule, and fitted rules on new items."""
 
 from dataclasses import replace
 from functools import cache
@@ -21,42 +21,44 @@ OBJECTIVES = {
 }
 
 
-@pytest.mark.parametrize(("bar", "price"), [(0.5, 0.01), (0.6, 0.001), (0.35, 0.03), (0.7, 0.2)])
-def test_no_thresholds_do_better_than_the_solved_ones(bar, price):
-    """Every sequence of four coin tosses, as often as a uniform prior on the coin gives it."""
+@pytest.mark.parametrize(
+    ("threshold", "price"), [(0.5, 0.01), (0.6, 0.001), (0.35, 0.03), (0.7, 0.2)]
+)
+def test_no_thresholds_do_better_than_the_solved_ones(threshold, price):
+    """Each sequence of four coin tosses occurs as often as a uniform prior on the coin gives."""
     tosses = np.array(list(product((0, 1), repeat=4)))
     tosses = tosses.repeat(np.array([12, 3, 2, 3, 12])[tosses.sum(axis=1)], axis=0)
-    looks = np.array([[1], [2], [4]])
-    score = (tosses.cumsum(axis=1).T[looks[:, 0] - 1] + 1) / (looks + 2)
-    chance, samples = score[[-1] * 3], looks.repeat(len(tosses), axis=1)
-    solver = Solver(Paths([1, 2, 4], [], score, chance, None, samples, *[None] * 5))
+    stages = np.array([[1], [2], [4]])
+    score = (tosses.cumsum(axis=1).T[stages[:, 0] - 1] + 1) / (stages + 2)
+    chance, samples = score[[-1] * 3], stages.repeat(len(tosses), axis=1)
+    solver = Solver(Paths([1, 2, 4], [], score, chance, None, samples, None, None, None))
 
     def values(rules):
-        fewer, used = solver.expect(rules)
-        return fewer.coverage * (1 - bar) - fewer.escaped - price * used
+        early, used = solver.expected_rates(rules)
+        return early.coverage * (1 - threshold) - early.escaped - price * used
 
     pairs = [list(combinations_with_replacement(range(2, len(e)), 2)) for e in solver.edges]
     pairs[-1] = [(low, high) for low, high in pairs[-1] if low == high]
     every = np.array(list(product(*pairs)), dtype=np.uint8)
     best = values(Rules(every[..., 0], every[..., 1])).max()
-    assert values(solver.solve(np.array([bar]), np.array([price])))[0] == pytest.approx(best)
+    assert values(solver.solve(np.array([threshold]), np.array([price])))[0] == pytest.approx(best)
 
 
 def noise(rng, paths):
-    """Three looks whose scores say nothing of their chances."""
+    """Return paths of three stages whose scores say nothing about their chances."""
     score, chance = rng.random((2, 3, paths))
     samples, dev = np.array([[1], [2], [3]]).repeat(paths, axis=1), SimpleNamespace()
     dev.fold = np.arange(paths) % 5
-    return Paths([1, 2, 3], [], score, chance, None, samples, None, dev, *[None] * 3)
+    return Paths([1, 2, 3], [], score, chance, None, samples, None, dev, None)
 
 
 def test_optimism_takes_back_what_rules_gain_from_noise():
-    """At a bar of the mean chance, with free samples, every rule is truly worth nothing."""
+    """With the threshold at the mean chance and free samples, no rule is truly worth anything."""
     rng, pair, worth = np.random.default_rng(0), (np.array([0.5]), np.array([0.0])), []
     for _ in range(100):
         solver = Solver(noise(rng, 200))
         rules = solver.solve(*pair), solver.cross_fit(*pair)
-        worth.append([y.coverage / 2 - y.escaped for y, _ in map(solver.expect, rules)])
+        worth.append([y.coverage / 2 - y.escaped for y, _ in map(solver.expected_rates, rules)])
     seen, corrected = np.mean(worth, axis=(0, 2))
     assert seen > 0.02 and abs(corrected) < 0.004
 
@@ -80,7 +82,7 @@ def fresh():
 
 
 def outcomes(policy, traces):
-    """Accepted and wrong, when stopped and on all samples."""
+    """Return the outcomes with early stopping, those on all samples, and the decisions."""
     table = policy.decide_table(traces).merge(fresh()[1])
     stopped = pd.DataFrame({"accept": table.decision == "ACCEPT", "answer": table.answer})
     full = table[["accept:all_samples", "answer:all_samples"]].set_axis(stopped.columns, axis=1)
@@ -91,47 +93,44 @@ def outcomes(policy, traces):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_new_items_keep_the_promise_and_most_of_the_gain(objective):
     *sides, table = outcomes(fitted(objective).policy, fresh()[0])
-    ours, full = (each[["accept", "wrong", "escaped"]].mean() for each in sides)
+    stopped, full = (each[["accept", "wrong", "escaped"]].mean() for each in sides)
     assert table.samples_used.mean() < 0.7 * K
     if objective == "capture":
-        assert ours.escaped / ours.wrong < full.escaped / full.wrong + 0.02
-        assert ours.accept > 0.9 * full.accept
+        assert stopped.escaped / stopped.wrong < full.escaped / full.wrong + 0.02
+        assert stopped.accept > 0.9 * full.accept
     elif objective == "budget":
-        assert ours.accept > full.accept - 0.02
-        assert full.wrong - ours.escaped > 0.9 * (full.wrong - full.escaped)
+        assert stopped.accept > full.accept - 0.02
+        assert full.wrong - stopped.escaped > 0.9 * (full.wrong - full.escaped)
     else:
-        assert 0.25 * ours.accept - ours.escaped > 0.9 * (0.25 * full.accept - full.escaped)
+        assert 0.25 * stopped.accept - stopped.escaped > 0.9 * (0.25 * full.accept - full.escaped)
 
 
 @pytest.mark.parametrize(("signal", "least"), [(0.8, 0.9), (2.5, 0.94)])
 def test_a_verifier_that_overturns_early_leaders_is_not_cut_short(signal, least):
     settings = {"gate": {"max_review": 0.2}, "split": {"dev_fraction": 1}}
     settings["stopping"] = {"keep": 0.95}
-    new, kept = streams(16_000, seed=9, signal=signal)[0], []
+    new, shares = streams(16_000, seed=9, signal=signal)[0], []
     for seed in range(5):
         policy = tactgate.fit(*streams(500, seed=seed, signal=signal), **settings).policy
         if policy.parts.stopping:
             *sides, table = outcomes(policy, new)
-            ours, full = (each[["wrong", "escaped"]].mean() for each in sides)
+            stopped, full = (each[["wrong", "escaped"]].mean() for each in sides)
             assert table.samples_used.mean() < 0.7 * K
-            kept.append((full.wrong - ours.escaped) / (full.wrong - full.escaped))
-    assert len(kept) >= 2 and np.mean(kept) > least
+            shares.append((full.wrong - stopped.escaped) / (full.wrong - full.escaped))
+    assert len(shares) >= 2 and np.mean(shares) > least
 
 
 def test_keeping_less_takes_fewer_samples_and_a_fixed_count_takes_more():
-    found = fitted("costs").artifacts["dev/stopping.json"]
-    curve, fixed, chosen = (
-        pd.DataFrame(found["curve"]),
-        pd.DataFrame(found["fixed"]),
-        found["chosen"],
-    )
+    result = fitted("costs").artifacts["dev/stopping.json"]
+    curve, fixed = pd.DataFrame(result["curve"]), pd.DataFrame(result["fixed"])
+    chosen = result["chosen"]
     assert len(curve) > 4 and curve.kept.is_monotonic_increasing
     assert chosen["samples"] == curve.samples[curve.kept >= 0.95].min()
     assert chosen["samples"] < fixed.samples[fixed.kept >= 0.95].min() - 1
     assert list(fixed.samples) == list(range(2, K + 1)) == list(fixed.tokens / 10)
     # The curve comes from random orders, and `expected` from replaying the frozen rule.
-    assert chosen["samples"] == pytest.approx(found["expected"]["samples"], abs=0.3)
-    assert chosen["coverage"] == pytest.approx(found["expected"]["coverage"], abs=0.03)
+    assert chosen["samples"] == pytest.approx(result["expected"]["samples"], abs=0.3)
+    assert chosen["coverage"] == pytest.approx(result["expected"]["coverage"], abs=0.03)
 
 
 def test_failed_samples_and_strange_confidences_never_make_it_bolder():

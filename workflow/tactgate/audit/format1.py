@@ -1,4 +1,4 @@
-"""The figures of format 1 results, for the rules whose programs have changed since.
+"""Recompute the figures of format 1 results, for the rules whose programs have changed since.
 
 Each replay writes what that rule's artifacts must hold, in their old shape.
 """
@@ -44,7 +44,7 @@ def seal_decisions(job: RecordedJob) -> None:
 
 
 def score_holdout(job: RecordedJob) -> None:
-    """Items without gold were left out, and a promise held if its estimate met the target."""
+    """Score as format 1 did: only items with gold count, and an estimate on target is `held`."""
     policy, grades = artifacts.frozen_policy(job)[0], artifacts.by_id(job, layout.GRADES, "holdout")
     job.write(layout.SCORED, scored := score_decisions(job.read(layout.DECISIONS), grades))
     known: pa.Table = scored.filter(scored["gold"].is_valid())
@@ -60,16 +60,13 @@ def score_holdout(job: RecordedJob) -> None:
         group: figures({name: column[rows] for name, column in columns.items()})
         for group, rows in group_rows(known["group"]).items()
     }
-    counts = {
-        "vote": policy.vote.method,
-        "decided": len(scored),
-        "without_gold": len(scored) - len(known),
-    }
-    metrics = figures(columns) | counts | {"promise": promise, "groups": groups}
+    counts = {"decided": len(scored), "without_gold": len(scored) - len(known)}
+    metrics = figures(columns) | {"vote": policy.vote.method, **counts}
+    metrics |= {"promise": promise, "groups": groups}
     job.write(layout.METRICS, job.read(layout.REVEAL) | metrics)
 
 
-# By rule: the check that it belongs to, and its replay.
+# Each rule maps to the check that it belongs to, and its replay.
 REPLAYS: dict[str, tuple[str, Callable[[RecordedJob], None]]] = {
     "prepare_samples": ("answers", prepare_samples),
     "take_dev_gold": ("grades", _count_gold("dev", layout.DEV_GOLD)),

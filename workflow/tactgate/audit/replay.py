@@ -40,13 +40,13 @@ class _Replay(RecordedJob):
 
 
 def _count_gathered(job: RecordedJob) -> None:
-    """All that can be known of the gathering without the user's files."""
+    """Recount the shards' items, which is all that can be checked without the user's files."""
     counts = [len(job.read(name)) for name in job.each_shard(layout.GATHERED)]
     job.write(layout.INTAKE, job.read(layout.INTAKE) | {"shard_items": counts})
 
 
 def _replay_of(job: str, record: JobRecord) -> tuple[str, Callable[[RecordedJob], None]] | None:
-    """The check and the replay of a job whose program is not run again."""
+    """Return the check and the stand-in replay of a job whose own program is not run again."""
     if record["format"] == 1:
         return format1.REPLAYS.get(rule_of(job))
     return ("answers", _count_gathered) if job == "gather_items" else None
@@ -55,7 +55,7 @@ def _replay_of(job: str, record: JobRecord) -> tuple[str, Callable[[RecordedJob]
 def _check_of(job: str, record: JobRecord) -> str | None:
     rule = rule_of(job)
     if rule == "freeze_policy" and record["settings"].get("policy"):
-        return None  # it was adopted, and its hash is checked
+        return None  # The policy was adopted, and its hash is checked.
     if rule == "estimate_label_free" and record["format"] < FORMAT:
         return "selection"
     if own := _replay_of(job, record):
@@ -63,8 +63,8 @@ def _check_of(job: str, record: JobRecord) -> str | None:
     return STEPS[rule].check if rule in STEPS else None
 
 
-def _ran_otherwise(results: Path, job: str, record: JobRecord) -> bool:
-    """Whether it rests on a reader or a fitting that has changed. Format 1 has its own replays."""
+def _ran_changed_code(results: Path, job: str, record: JobRecord) -> bool:
+    """Return whether the job's reader or fitting has changed. Format 1 has its own replays."""
     changed = set() if record["format"] == 1 else changed_since(record)
     if "fitting" in changed and _check_of(job, record) == "selection":
         return True
@@ -76,21 +76,19 @@ def _ran_otherwise(results: Path, job: str, record: JobRecord) -> bool:
 
 
 def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Check]:
-    """Steps that would read a file already at fault are skipped, so no sound file is blamed."""
+    """Yield each check. One that would read a faulty file is skipped, to blame no sound file."""
     for name, detail in CHECKS.items():
         jobs = {job: record for job, record in records.items() if _check_of(job, record) == name}
         read = {file for record in jobs.values() for file in record["inputs"] | record["outputs"]}
-        # Without its record, a job would be taken for the one that wrote the file in format 1.
+        # Without its job record, a job would be taken for the one that wrote the file in format 1.
         writers = {producer(file, known) for file in read for known in (records, ())}
         read |= {layout.record_name(str(writer)) for writer in writers}
         if not jobs:
             yield Check(name, "this study has no such step", skipped=True)
         elif name in _FIT and any(record["format"] < FORMAT for record in jobs.values()):
             yield Check(name, "an earlier release fitted this, so it is not replayed", skipped=True)
-        elif read & at_fault:
-            yield Check(
-                name, f"needs {min(read & at_fault)}, which is at fault or gone", skipped=True
-            )
+        elif faulty := read & at_fault:
+            yield Check(name, f"needs {min(faulty)}, which is at fault or gone", skipped=True)
         else:
             check = Check(name, detail)
             for job, record in jobs.items():
@@ -99,12 +97,12 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
 
 
 def _allow_for_another_version(check: Check, results: Path, jobs: Records) -> Check:
-    """What another version read or fitted may differ from today's, and still be sound."""
+    """Mark a failed check as skipped if another version read or fitted every file that differs."""
     if not (differing := {fault.file for fault in check.faults}):
         return check
     excused: set[str] = set()
     for job, record in jobs.items():
-        if _ran_otherwise(results, job, record):
+        if _ran_changed_code(results, job, record):
             excused |= {layout.record_name(job), *record["outputs"]}
     if not differing <= excused:
         return check
@@ -121,7 +119,7 @@ def _replay_job(check: Check, results: Path, name: str, record: JobRecord) -> No
         job.format = record["format"]
         try:
             job.run(own[1] if own else program(rule))
-        except Exception as error:  # forged files can hold anything at all
+        except Exception as error:  # Forged files can hold anything at all.
             cause = f"names inputs that cannot be computed from ({type(error).__name__}: {error})"
             check.require(False, layout.record_name(name), cause)
             return
@@ -129,9 +127,8 @@ def _replay_job(check: Check, results: Path, name: str, record: JobRecord) -> No
         if record["format"] == 1 or record["code"] != code_digest(rule):
             cause += " under this version of tactgate, which is not the one that wrote it"
         ignored = ("reader_version",) if "reader" in changed_since(record) else ()
-        # These have checks of their own: a checksum is of the bytes that one library version wrote.
+        # These files have their own checks. A checksum depends on the library that wrote the bytes.
         elsewhere = (".sha256", layout.PRIOR_READS)
         for artifact in sorted(name for name in job.written if not name.endswith(elsewhere)):
-            check.require(
-                same_artifact(results / artifact, job.stage / artifact, ignored), artifact, cause
-            )
+            same = same_artifact(results / artifact, job.stage / artifact, ignored)
+            check.require(same, artifact, cause)

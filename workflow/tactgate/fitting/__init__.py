@@ -1,1 +1,1 @@
-"""Everything that learns from dev items. Fitted numbers are rounded before anything uses them."""
+"""Fit a policy to dev items. Fitted numbers are rounded before anything uses them."""

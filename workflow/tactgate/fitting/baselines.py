@@ -14,7 +14,7 @@ from tactgate.stats.labelled import LabelledItems
 
 
 class FittedBaselines(Struct, frozen=True):
-    """The content of `models.json`."""
+    """This is the content of `models.json`."""
 
     rivals: Baselines | None = None  # None unless dev is a pool
     expected: dict[str, Row] = {}  # by label
@@ -28,7 +28,7 @@ def fit_baselines(
     config: GateConfig,
     given: Sequence[AnyVote] = (),
 ) -> FittedBaselines:
-    """Each gets its own vote and gate, under the same settings."""
+    """Fit a vote and a gate for the pool and for each model, under the same settings."""
     spec, pool, certify = shipped.features, shipped, config.objective.certifies
     fitting = dev.fitting_part(certify)
     if spec.models and spec.models.ignored:
@@ -38,8 +38,8 @@ def fit_baselines(
         return FittedBaselines()
     policies, expected = {}, {}
     for label, fitted in ({POOL: pool} | {label_of(n): v for n, v in alone.items()}).items():
-        measured = measure_dev(dev, fitted, config.subject, certify)
-        chosen = select_gate(measured, config, dev.has_gold)
+        cross_fitted = measure_dev(dev, fitted, config.subject, certify)
+        chosen = select_gate(cross_fitted, config, dev.has_gold)
         policies[label], expected[label] = staged_policy(fitted, chosen), chosen.expected
-    rivals = Baselines(policies[POOL], {name: policies[label_of(name)] for name in alone})
-    return FittedBaselines(rivals, expected)
+    by_model = {name: policies[label_of(name)] for name in alone}
+    return FittedBaselines(Baselines(policies[POOL], by_model), expected)

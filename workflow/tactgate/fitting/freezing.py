@@ -1,4 +1,4 @@
-"""Assemble what dev gave into a policy's canonical bytes (RFC 8785)."""
+"""Summarise dev for the frozen policy, and serialise a policy as canonical JSON (RFC 8785)."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,21 +14,21 @@ from tactgate.tables.parquet import to_arrays
 
 Json = Mapping[str, Any]
 
-# Columns whose values are exact, so that their digest is the same on every processor.
+# These columns have exact values, so their digest is the same on every processor.
 _EVIDENCE = ("item_id", "n_correct", "n_wrong", "u", "samples_answered", "samples_right")
 _GATE_EVIDENCE = ("item_id", "correct", "samples", "agreement", "support")
 
 
-def _all_rounded(value: Any) -> Any:
+def round_floats(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {name: _all_rounded(item) for name, item in value.items()}
+        return {name: round_floats(item) for name, item in value.items()}
     return rounded(value) if isinstance(value, float) else value
 
 
 def describe_dev(
     ids: pa.Array, discrimination: pa.Table, gate_items: pa.Table, sample: Json, **known: Any
 ) -> Development:
-    """`sample` is the content of `fit_sample.json`, and `known` the fields that need no work."""
+    """Summarise dev. `sample` is the content of `fit_sample.json`; `known` has ready fields."""
     signals = to_arrays(gate_items.select(PROFILED))
     evidence = discrimination.select(_EVIDENCE), gate_items.select(_GATE_EVIDENCE)
     fields = {
@@ -39,13 +39,14 @@ def describe_dev(
         "profile": {name: {"mean": c.mean(), "sd": c.std()} for name, c in signals.items()},
         "channel_coverage": {name: c for name, c in sample["channel_coverage"].items() if c},
     }
-    return from_json(_all_rounded(fields | as_json(known)), Development)
+    return from_json(round_floats(fields | as_json(known)), Development)
 
 
 def needs_verdicts(grading: Json, dev: LabelledItems) -> bool:
-    """Whether dev was graded by verdicts that one gold answer an item could not stand in for.
+    """Return whether dev was graded by verdicts that one gold answer per item could not replace.
 
-    It could if items had rival answers beside a right one, and no verdict accepted two of them.
+    Gold could replace them if some item had wrong answers beside a right one, and none had two
+    right answers.
     """
     if grading["graded_by"] != "verdicts":
         return False

@@ -1,4 +1,4 @@
-"""A seeded subsample of dev, the same for any sharding, and its form as `LabelledItems`."""
+"""Draw a seeded subsample of items that is the same for any sharding."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,13 +16,13 @@ from tactgate.tables.grade_lookup import label
 from tactgate.tables.items import Items
 
 Shard = Callable[[], Items]
-SAMPLES_PER_ITEM = 25  # a sample also stops at this many samples for each item allowed
+SAMPLES_PER_ITEM = 25  # By default, a subsample stops at this many times `max_items` samples.
 
 
 def draw(
     shards: Sequence[Shard], eligible: Array, seed: int, max_items: int, max_samples: int = 0
 ) -> tuple[Items, Array]:
-    """The items with the smallest seeded draws, in that order, and their rows in the split."""
+    """Return the items with the smallest seeded draws, in that order, and their rows."""
     draws, sizes = [], []
     for items in (shard() for shard in shards):
         draws.append(uniform(fingerprint(items.ids), seed, "fit"))

@@ -1,4 +1,4 @@
-"""What `apply` and `monitor` found, in plain sentences for the terminal and the page."""
+"""Put the results of `apply` and `monitor` in sentences for the terminal and the page."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,22 +46,22 @@ def batch_rows(batch: Summary, vote: Json, folder: Path) -> list[tuple[str, str]
 
 
 def promises(result: Json) -> list[tuple[str, str]]:
-    """(verdict, sentence) for each figure that is watched."""
+    """Return a verdict and a sentence for each figure that is watched."""
     rows = []
-    for name, found in result["promises"].items():
-        seen = f"somewhere in {span(found['interval'])}" if found["interval"] else "no figure yet"
-        if found["estimate"] is not None:
-            seen = f"{measured(found['estimate'], found['interval'])} over all batches"
-        if found["limit"] is None:
-            rows.append((found["verdict"], f"None is known. Wrong among the accepted: {seen}."))
+    for name, figure in result["promises"].items():
+        seen = f"somewhere in {span(figure['interval'])}" if figure["interval"] else "no figure yet"
+        if figure["estimate"] is not None:
+            seen = f"{measured(figure['estimate'], figure['interval'])} over all batches"
+        if figure["limit"] is None:
+            rows.append((figure["verdict"], f"None is known. Wrong among the accepted: {seen}."))
             continue
-        why = f" ({found['limit_source']})" if found["limit_source"] else ""
-        rows.append((found["verdict"], f"{_AIMS[name].format(found['limit'])}{why}: {seen}."))
+        why = f" ({figure['limit_source']})" if figure["limit_source"] else ""
+        rows.append((figure["verdict"], f"{_AIMS[name].format(figure['limit'])}{why}: {seen}."))
     return rows
 
 
-def _break(name: str, found: Json, batches: list[Json]) -> str:
-    first, last = found["broken_in"]
+def _describe_break(name: str, figure: Json, batches: list[Json]) -> str:
+    first, last = figure["broken_in"]
     part = batches[first : last + 1]
     where = part[0]["folder"] + (f" to {part[-1]['folder']}" if last > first else "")
     total = {
@@ -76,10 +76,11 @@ def _break(name: str, found: Json, batches: list[Json]) -> str:
 
 
 def summary(result: Json) -> str:
-    """Why the verdict is what it is, and what to do."""
-    found, batches = result["promises"], result["batches"]
+    """Explain the verdict, and say what to do next."""
+    figures, batches = result["promises"], result["batches"]
     if result["verdict"] == BROKEN:
-        breaks = (_break(n, f, batches) for n, f in found.items() if f["verdict"] == BROKEN)
+        broken = {name: figure for name, figure in figures.items() if figure["verdict"] == BROKEN}
+        breaks = (_describe_break(name, figure, batches) for name, figure in broken.items())
         return f"{' '.join(breaks)} That is beyond chance. Find what changed, and refit."
     if result["verdict"] == HELD:
         return (
@@ -92,10 +93,10 @@ def summary(result: Json) -> str:
             f"No spot checks were drawn in {few(unchecked)} among its new items, so the risk there "
             "is unknown. Run `tactgate apply` on those items alone, and use that folder instead."
         )
-    if found["selective_risk"]["limit"] is None:
+    if figures["selective_risk"]["limit"] is None:
         return "Dev accepted no item with gold, so the policy promised no risk. Refit with gold."
     waiting = [f"{n:,} spot check(s)" for n in [result["spot_checks"]["unanswered"]] if n]
-    if "error_capture" in found and (queued := result["review_queue"]["unanswered"]):
+    if "error_capture" in figures and (queued := result["review_queue"]["unanswered"]):
         waiting.append(f"{queued:,} queued item(s)")
     if waiting:
         return (
@@ -111,7 +112,7 @@ def summary(result: Json) -> str:
 def warnings(
     result: Json, marks: Mapping[Path, Sequence[str]], without_samples: Sequence[str]
 ) -> list[str]:
-    """`marks` are those of `Labels`, and `without_samples` the folders that `Refit` names."""
+    """Return the warnings. `marks` comes from `Labels`, and `without_samples` from `Refit`."""
     texts = [
         f"{path}: `gold` has {few(words)} beside unlike answers. That looks like a mark and not "
         "an answer, so it was not graded. Put yes or no under `correct`, and only a corrected "

@@ -1,4 +1,4 @@
-"""Whether a policy's promise still holds, from each batch's counts of checks and errors.
+"""Judge whether a policy's promise still holds, from each batch's counts of checks and errors.
 
 An unanswered check is always read against the verdict in question: as wrong for `held`, and as
 right for `broken`. So neither depends on which items reviewers chose to answer.
@@ -17,9 +17,9 @@ from tactgate.stats.ragged import Array
 from tactgate.stats.sequential import find_break, lowest_rate, trials_to_reveal
 
 FALSE_ALARMS = 0.05  # the chance of ever saying `broken` of a promise that every batch keeps
-TAIL = FALSE_ALARMS / 2  # for each end of the interval, and for the alarms together
-STOP_GAP = 10  # this many blank spot checks in a row are where a reviewer stopped
-# These are the metrics that it can test, and whether their promise is a ceiling.
+TAIL = FALSE_ALARMS / 2  # the level of each end of the interval, and of the alarms together
+STOP_GAP = 10  # This many blank spot checks in a row show where a reviewer stopped.
+# These are the metrics that the monitor can test, and whether their promise is a ceiling.
 _TESTABLE = (("selective_risk", True), ("error_capture", False), ("coverage", False))
 
 
@@ -46,7 +46,7 @@ class Limits(Struct, frozen=True):
         )
 
     def enough_checks(self) -> int:
-        """About how many spot checks reveal, in one batch, a risk at twice the limit."""
+        """Return about how many spot checks reveal, in one batch, a risk at twice the limit."""
         limit = min(max(self.max_risk or 0.1, 1e-4), 0.9)
         return trials_to_reveal(limit, min(2 * limit, (1 + limit) / 2), self.alarm_level())
 
@@ -55,7 +55,7 @@ class Limits(Struct, frozen=True):
 
 
 class Counts(NamedTuple):
-    """Counts by batch, oldest first."""
+    """Each array has a count for each batch, oldest first."""
 
     accepted: Array
     checks: Array  # accepted items that were drawn for a spot check
@@ -69,7 +69,7 @@ class Counts(NamedTuple):
 
 
 class Finding(Struct, frozen=True):
-    """One figure against its limit. `verdict` is None for a figure that nothing was promised of."""
+    """A finding compares a figure with its limit. `verdict` is None if nothing was promised."""
 
     estimate: float | None
     interval: tuple[float, float] | None
@@ -80,7 +80,7 @@ class Finding(Struct, frozen=True):
 
 
 def rows_reached(answered: Array) -> int:
-    """How far down its spot checks a reviewer got. Their order is random, so those are a sample.
+    """Count the spot checks that a reviewer reached, which are a sample as their order is random.
 
     The blanks that show the stop are counted, which keeps the rule from looking ahead.
     """
@@ -90,7 +90,7 @@ def rows_reached(answered: Array) -> int:
 
 
 def risk_interval(t: Counts) -> tuple[float, float]:
-    """For the accepted items of all batches. One with no spot checks may be all right or wrong."""
+    """Bound the risk over all batches. One with no spot checks may be all right or all wrong."""
     if not (drawn := t.checks > 0).any():
         return 0.0, 1.0
     hits = np.stack([t.wrong, t.answered - t.wrong])[:, drawn]
@@ -103,22 +103,22 @@ def _finding(
     estimate: float | None,
     bounds: tuple[float, float] | None,
     limit: float,
-    kept: bool | None,
+    within: bool | None,
     excess: Array,
     alarm: range | None,
 ) -> Finding:
-    """`kept` is what all batches show together, and `excess` each one's worst case over the limit.
+    """Give the verdict on one figure. `held` needs every run of latest batches within the limit.
 
-    `held` also needs the latest batches, however many are taken, to be within the limit.
+    `within` is what all batches show together, and `excess` each one's worst case over the limit.
     """
-    if alarm or kept is False:
+    if alarm or within is False:
         batches = alarm or range(len(excess))
         return Finding(estimate, bounds, limit, BROKEN, (batches[0], batches[-1]))
     lately = excess[::-1].cumsum().max() <= 1e-9
-    return Finding(estimate, bounds, limit, HELD if kept and lately else CANNOT_TELL)
+    return Finding(estimate, bounds, limit, HELD if within and lately else CANNOT_TELL)
 
 
-def _within(bounds: tuple[float, float], limit: float) -> bool | None:
+def _is_within(bounds: tuple[float, float], limit: float) -> bool | None:
     return True if bounds[1] <= limit else False if bounds[0] > limit else None
 
 
@@ -133,8 +133,8 @@ def _risk(t: Counts, limits: Limits, bounds: tuple[float, float]) -> Finding:
     if (limit := limits.max_risk) is None:
         return Finding(estimate, shown, None, CANNOT_TELL)
     alarm = find_break(t.reached, t.reached_wrong, limit, limits.alarm_level())
-    kept = None if estimate is None else _within(bounds, limit)
-    return _finding(estimate, shown, limit, kept, _most_escaped(t) - limit * t.accepted, alarm)
+    within = None if estimate is None else _is_within(bounds, limit)
+    return _finding(estimate, shown, limit, within, _most_escaped(t) - limit * t.accepted, alarm)
 
 
 def _capture(t: Counts, limits: Limits, risk: tuple[float, float]) -> Finding:
@@ -154,7 +154,7 @@ def _capture(t: Counts, limits: Limits, risk: tuple[float, float]) -> Finding:
     expected = sampled / (sampled + limit).clip(1e-12)
     alarm = find_break(t.wrong + most_caught, t.wrong, expected, limits.alarm_level())
     excess = limit * _most_escaped(t) - (1 - limit) * t.queue_wrong
-    return _finding(estimate, shown, limit, _within((-high, -low), -limit), excess, alarm)
+    return _finding(estimate, shown, limit, _is_within((-high, -low), -limit), excess, alarm)
 
 
 def _review_share(t: Counts, limits: Limits) -> Finding:
@@ -167,7 +167,7 @@ def _review_share(t: Counts, limits: Limits) -> Finding:
 
 
 def assess(counts: Counts, limits: Limits) -> tuple[str, dict[str, Finding]]:
-    """The verdict, and the figures behind it. It is `held` only if every promised figure is."""
+    """Return the verdict and its findings. It is `held` only if every promised figure is."""
     bounds = risk_interval(counts)
     findings = {
         "selective_risk": replace(_risk(counts, limits, bounds), limit_source=limits.risk_source),

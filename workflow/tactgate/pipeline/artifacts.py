@@ -1,4 +1,4 @@
-"""Typed readings of the artifacts that several programs share."""
+"""Read the artifacts that several programs share, as typed values."""
 
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from tactgate.tables.items import Items
 
 
 def shards(job: Job, pattern: str, split: str = "") -> list[Shard]:
-    """Each is read when it is called, so that only a few need be in memory."""
+    """Return a function that reads each shard, so that only a few need be in memory at once."""
     return [partial(job.read, name) for name in job.each_shard(pattern, split)]
 
 
@@ -35,13 +35,13 @@ def fit_sample(job: Job) -> tuple[Items, LabelledItems]:
 
 
 def study_reader(job: Job) -> Reader:
-    """The one that dev chose, or that of the policy which the study adopts."""
+    """Return the reader that dev chose, or that of the external policy which the study uses."""
     if pinned := job.settings.get("policy"):
         return read_policy(pinned["path"], pinned["sha256"])[1].answers
     return from_json(job.read(layout.KIND)["reader"], Reader)
 
 
 def frozen_policy(job: Any) -> tuple[PolicyDocument, str]:
-    """The policy and its SHA-256, both checked against the record of the freeze."""
+    """Return the policy and its SHA-256, both checked against the freeze's job record."""
     digest = job.read(layout.POLICY_HASH).split()[0].decode()
     return with_guards_of(parse_policy(job.input(layout.POLICY).read_bytes()), job.format), digest

@@ -1,5 +1,8 @@
-"""What a rule's program is given. It reaches files only through its job, so the same program runs
-under Snakemake, in the audit and in `tactgate.fit`, and its record is complete by construction."""
+"""A rule's program reaches files only through its job.
+
+So one program runs under Snakemake, in the audit and in `tactgate.fit`, and its job record is
+complete by construction.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -18,8 +21,10 @@ T = TypeVar("T")
 
 
 class Job(ABC):
-    """An artifact is an `Items` (.arrow), an Arrow table (.parquet), a list of rows (.csv), plain
-    data (.json), or bytes."""
+    """A job reads and writes artifacts by name, and a name's suffix gives the type.
+
+    That is `Items` (.arrow), an Arrow table (.parquet), rows (.csv), plain data (.json), or bytes.
+    """
 
     # The audit sets an older format here, to leave out the guards that its release lacked.
     format = FORMAT
@@ -40,26 +45,25 @@ class Job(ABC):
 
     @abstractmethod
     def sources(self, setting: str) -> list[Any]:
-        """The user's `trajectories` or `gold`."""
+        """Return the sources of the user's `trajectories` or `gold`."""
 
     @abstractmethod
     def entries(self) -> list[Entry]:
-        """What the ledger holds so far."""
+        """Return the ledger's entries so far."""
 
     @abstractmethod
     def enter(self, event: Mapping[str, Any], fingerprints: bytes | None = None) -> list[Entry]:
-        """Enter an event about some items in the ledger. Returns all of the ledger's entries."""
+        """Add an event about some items to the ledger, and return all of the ledger's entries."""
 
     def each_shard(self, pattern: str, split: str = "") -> list[str]:
         shards = layout.shard_names(self.settings["shards"])
         return [pattern.format(split=split, shard=shard) for shard in shards]
 
     def map(self, work: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        """On the job's threads."""
         return list(self._workers.map(work, *arguments))
 
     def meanwhile(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
-        """Start some work on the job's threads. The job succeeds only if it does."""
+        """Start work on the job's threads. The job succeeds only if the work does."""
         self._pending.append(self._workers.submit(work, *arguments))
         return self._pending[-1]
 
@@ -71,7 +75,7 @@ class Job(ABC):
 
 @cache
 def program(rule: str) -> Callable[[Job], None]:
-    """The `main` of a rule's script."""
+    """Load the `main` function of a rule's script."""
     spec = spec_from_file_location(rule, script(rule))
     assert spec and spec.loader
     spec.loader.exec_module(module := module_from_spec(spec))

@@ -1,4 +1,4 @@
-"""Which models dev has, and how many samples of each."""
+"""Find which models dev has, and how many samples of each."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ MAX_MODELS = 32
 
 
 def fit_ensemble(dev: LabelledItems) -> Ensemble | None:
-    """None if no sample names its model."""
+    """Return dev's models, the most accurate first, or None if no sample names its model."""
     samples = dev.samples
     names = [name for name in samples.models if name != UNNAMED] + [UNNAMED]
     if len(samples.models) > MAX_MODELS:
@@ -36,7 +36,7 @@ def fit_ensemble(dev: LabelledItems) -> Ensemble | None:
 
 
 def drop_ignored_models(ensemble: Ensemble | None, dev: LabelledItems) -> LabelledItems:
-    """Dev without the samples of the models that a panel ignores."""
+    """Return dev without the samples of the models that the ensemble ignores."""
     if not (ensemble and ensemble.ignored):
         return dev
     samples, rows = ensemble.narrow(dev.samples)

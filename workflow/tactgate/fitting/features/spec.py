@@ -1,4 +1,4 @@
-"""What the features and the guards need to know of dev: scales, ranges and recurring answers."""
+"""Fit the features' scales and labels, and the guards' ranges, to dev."""
 
 from statistics import NormalDist
 
@@ -24,9 +24,8 @@ def fit_feature_spec(
 ) -> FeatureSpec:
     weights = fit_word_weights(dev.candidates) if words else None
     labels, records = tuple(find_labels(dev)), dev.gold_keys is not None
-    return FeatureSpec(
-        fit_scales(dev.candidates), labels, weights, fit_ensemble(dev), records, form
-    )
+    scales = fit_scales(dev.candidates)
+    return FeatureSpec(scales, labels, weights, fit_ensemble(dev), records, form)
 
 
 def fit_guards(candidates: Candidates) -> Guards:
@@ -43,9 +42,9 @@ def fit_guards(candidates: Candidates) -> Guards:
 
 
 def fit_scales(candidates: Candidates) -> dict[str, Scale]:
-    """A scale for each of the channels that vary at all.
+    """Fit a map to normal scores for each confidence channel that varies.
 
-    Knots are dev values themselves, never interpolated, so the function depends on ranks alone.
+    Knots are dev values themselves, never interpolated, so the map depends on ranks alone.
     """
     scales = {}
     for name in sorted(candidates.samples.confidence):
@@ -63,16 +62,14 @@ def fit_scales(candidates: Candidates) -> dict[str, Scale]:
 
 
 def find_labels(dev: LabelledItems) -> list[str]:
-    """Answers that act as class labels, such as yes and no: common, and both right and wrong.
+    """Return the answers that act as class labels: common, and often both right and wrong.
 
     Models over-use some labels, and a weight for each corrects that. Open-ended tasks have none.
     """
     samples = dev.samples
     seen = np.bincount(dev.candidates.key)
     right = np.bincount(dev.candidates.key, dev.right)
-    usable = (seen >= MIN_LABEL_SHARE * len(dev)) & (
-        np.minimum(right, seen - right) >= MIN_LABEL_CASES
-    )
-    keys = np.flatnonzero(usable)
+    common = seen >= MIN_LABEL_SHARE * len(dev)
+    keys = np.flatnonzero(common & (np.minimum(right, seen - right) >= MIN_LABEL_CASES))
     keys = keys[np.argsort(-seen[keys], kind="stable")[:MAX_LABELS]]
     return sorted(str(samples.keys[at]) for at in samples.key_of.searchsorted(keys))

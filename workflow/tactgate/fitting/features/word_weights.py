@@ -11,12 +11,12 @@ from tactgate.stats.labelled import rounded
 
 MAX_WORDS = 2000
 MAX_WORD_CHARS = 40
-_LOOKED_AT = 2000
-_UNUSUAL = 0.02  # of dev's items
+_MAX_CHECKED = 2000
+_UNUSUAL = 0.02  # the share of dev's items whose words count as unfamiliar
 
 
 def fit_word_weights(candidates: Candidates) -> WordWeights:
-    """The square of inverse item frequency, as in the product of two TF-IDF vectors."""
+    """Weigh each word by its squared IDF over items, as in the product of two TF-IDF vectors."""
     sizes, word, vocabulary = words_used(candidates)
     places = np.unique(word * candidates.items + candidates.item.repeat(sizes))
     items = np.bincount(places // max(candidates.items, 1))
@@ -30,17 +30,12 @@ def fit_word_weights(candidates: Candidates) -> WordWeights:
     shares = familiarity(candidates, {*kept})
     shares = shares[~np.isnan(shares)]
     familiar = rounded(np.quantile(shares, _UNUSUAL, method="lower")) if len(shares) else 0.0
-    return WordWeights(
-        {text: common[text] for text in kept},
-        weight(floor),
-        _mostly_sentences(candidates),
-        familiar,
-    )
+    weights = {text: common[text] for text in kept}
+    return WordWeights(weights, weight(floor), _mostly_sentences(candidates), familiar)
 
 
 def _mostly_sentences(candidates: Candidates) -> bool:
-    looked_at = candidates.sample_spelling[
-        :: len(candidates.sample_spelling) // _LOOKED_AT + 1
-    ].tolist()
-    long = sum(is_sentence(str(candidates.samples.keys[spelling])) for spelling in looked_at)
-    return 2 * long > len(looked_at)
+    spellings = candidates.sample_spelling
+    checked = spellings[:: len(spellings) // _MAX_CHECKED + 1].tolist()
+    long = sum(is_sentence(str(candidates.samples.keys[spelling])) for spelling in checked)
+    return 2 * long > len(checked)

@@ -1,4 +1,4 @@
-"""The tables on dev that go with a selected gate."""
+"""Build the dev tables that are stored with a selected gate."""
 
 import pyarrow as pa
 from msgspec.structs import replace
@@ -9,8 +9,8 @@ from tactgate.fitting.gates.gate_selection import (
     GRID,
     ChosenGate,
     GateConfig,
+    alternative_gates,
     evaluate,
-    other_points,
 )
 from tactgate.policy.gates import PROBABILITY, Gate
 from tactgate.policy.signals import SIGNALS
@@ -24,27 +24,27 @@ _SHOWN = ("samples", *SIGNALS, "has_answer", "correct", PROBABILITY, "calibratio
 
 
 def with_tables(
-    chosen: ChosenGate, measured: CrossFitted, config: GateConfig, items: Items, labelled: bool
+    chosen: ChosenGate, dev: CrossFitted, config: GateConfig, items: Items, labelled: bool
 ) -> ChosenGate:
-    accept, correct = measured.accepts(chosen.gate), measured.table["correct"]
+    accept, correct = dev.accepts(chosen.gate), dev.table["correct"]
     slices = group_rows(pa.chunked_array([items.groups])) if labelled else {}
     return replace(
         chosen,
-        grid=[evaluate(measured, point, labelled) for point in GRID],
-        alternatives=other_points(measured, config) if labelled else [],
+        grid=[evaluate(dev, point, labelled) for point in GRID],
+        alternatives=alternative_gates(dev, config) if labelled else [],
         groups={name: Tally.of(accept[at], correct[at]).figures() for name, at in slices.items()},
     )
 
 
-def item_table(measured: CrossFitted, gate: Gate, items: Items, reader: Reader) -> pa.Table:
-    table, accept = measured.table, measured.accepts(gate)
+def item_table(dev: CrossFitted, gate: Gate, items: Items, reader: Reader) -> pa.Table:
+    table, accept = dev.table, dev.accepts(gate)
     assembled = items.samples.is_assembled(table["spelling"])
     return pa.table(
         {
             "item_id": items.ids,
             "group": items.groups,
             "answer": AnswerTexts(items, reader)(table["spelling"]),
-            **({"assembled": assembled} if measured.policy.vote.assembles else {}),
+            **({"assembled": assembled} if dev.policy.vote.assembles else {}),
             **{name: with_nulls(table[name]) for name in _SHOWN if name in table},
             "accept": accept,
             "trust": gate.trust(table, accept),

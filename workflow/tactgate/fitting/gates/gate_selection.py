@@ -65,12 +65,12 @@ GRID = tuple(_gate(f"{s}_{value:.2f}", (s, value)) for s in _POINTS for value in
 
 
 class GateConfig(NamedTuple):
-    """What the config asks of the gate."""
+    """These settings say how the gate is selected."""
 
     objective: AnyObjective
     subject: Subject = "auto"
     candidates: Sequence[Gate] = ()
-    grouped: bool = False  # items were split by group, so they are not independent
+    grouped: bool = False  # whether items were split by group, and so are not independent
 
     @classmethod
     def of(cls, gate: Mapping[str, Any], split: Mapping[str, Any]) -> "GateConfig":
@@ -79,7 +79,7 @@ class GateConfig(NamedTuple):
 
 
 class ChosenGate(Struct, frozen=True):
-    """The content of `gate.json`."""
+    """This is the content of `gate.json`."""
 
     items: int
     gate: Gate
@@ -91,7 +91,7 @@ class ChosenGate(Struct, frozen=True):
     grid: list[Row] = []
     alternatives: list[Row] = []  # what other settings would give
     groups: dict[str, Row] = {}
-    tries: Row | None = None  # of a certificate: their `count`, and the `confidence_left`
+    tries: Row | None = None  # the `count` of tries at a certificate, and the `confidence_left`
     figures: str = "development"
 
 
@@ -103,8 +103,8 @@ def staged_policy(fitted: FittedVote, chosen: ChosenGate) -> StagedPolicy:
     return StagedPolicy(spec, fitted.vote, chosen.gate, chosen.guards)
 
 
-def evaluate(measured: CrossFitted, gate: Gate, labelled: bool) -> Row:
-    figures = Tally.of(measured.accepts(gate), measured.table["correct"], labelled).figures()
+def evaluate(dev: CrossFitted, gate: Gate, labelled: bool) -> Row:
+    figures = Tally.of(dev.accepts(gate), dev.table["correct"], labelled).figures()
     return {"name": gate.name, "rule": gate.rule, "figures": "development", **figures}
 
 
@@ -112,16 +112,16 @@ def _signals_used(gate: Gate) -> float:
     return math.inf if PROBABILITY in gate.signals else len(gate.signals)
 
 
-def _least_agreed(measured: CrossFitted, budget: Objective) -> Gate:
+def _least_agreed(dev: CrossFitted, budget: Objective) -> Gate:
     """Return the gate that reviews as many of the least agreed items as the budget allows.
 
     Many items share one agreement. Where those do not all fit, the rest of the budget goes to the
     items whose answers are the most scattered.
     """
-    agreement, entropy = measured.table["agreement"], measured.table["entropy"]
+    agreement, entropy = dev.table["agreement"], dev.table["entropy"]
 
     def exceeds(gate: Gate) -> bool:
-        return budget.merit(Tally.of(measured.accepts(gate), measured.table["correct"])) is None
+        return budget.merit(Tally.of(dev.accepts(gate), dev.table["correct"])) is None
 
     def strictest(gates: list[Gate]) -> int:
         return max(bisect_left(gates, True, key=exceeds) - 1, 0)
@@ -139,18 +139,18 @@ def _least_agreed(measured: CrossFitted, budget: Objective) -> Gate:
 
 
 def _by_merit(
-    measured: CrossFitted, candidates: list[Gate], config: GateConfig, labelled: bool
+    dev: CrossFitted, candidates: list[Gate], objective: Objective, labelled: bool
 ) -> tuple[Gate, str]:
     """Select a gate, and say why. Any gate that is fitted here is appended to the candidates."""
-    table, correct, objective = measured.table, measured.table["correct"], config.objective
+    table, correct = dev.table, dev.table["correct"]
     if PROBABILITY in table:
-        learned = replace(measured.policy.gate, name="LEARNED", score=None, subject="auto")
-        possible = measured.accepts(replace(learned, review_if=(Condition(PROBABILITY, 0.0),)))
+        learned = replace(dev.policy.gate, name="LEARNED", score=None, subject="auto")
+        possible = dev.accepts(replace(learned, review_if=(Condition(PROBABILITY, 0.0),)))
         threshold = objective.threshold(np.where(possible, table[PROBABILITY], 0.0), correct)
         candidates.append(replace(learned, review_if=(Condition(PROBABILITY, threshold),)))
     elif objective.is_budget:
-        candidates.append(_least_agreed(measured, objective))
-    tallies = [Tally.of(measured.accepts(gate), correct, labelled) for gate in candidates]
+        candidates.append(_least_agreed(dev, objective))
+    tallies = [Tally.of(dev.accepts(gate), correct, labelled) for gate in candidates]
     merits = [objective.merit(tally) for tally in tallies]
     best = max((merit for merit in merits if merit is not None), default=None)
     if best is None:
@@ -159,41 +159,40 @@ def _by_merit(
     return min(tied, key=_signals_used), objective.explain(tallies, True)
 
 
-def select_gate(measured: CrossFitted, config: GateConfig, labelled: bool = True) -> ChosenGate:
+def select_gate(dev: CrossFitted, config: GateConfig, labelled: bool = True) -> ChosenGate:
     candidates, certificate = [*CANDIDATES, *config.candidates], None
     if not (limit := config.objective.risk_limit()):
-        gate, why = _by_merit(measured, candidates, config, labelled)
+        gate, why = _by_merit(dev, candidates, config.objective, labelled)
     elif labelled:
-        gate, certificate, why = certify_gate(measured, limit, config.grouped)
+        gate, certificate, why = certify_gate(dev, limit, config.grouped)
     else:
         gate, why = REVIEW_ALL, "A risk bound needs dev gold, so the gate reviews everything."
     if gate not in candidates:
         candidates.append(gate)
-    table, accept = measured.table, measured.accepts(gate)
-    judged = table["correct"][~table["ungraded"]]
+    table, accept = dev.table, dev.accepts(gate)
+    graded = table["correct"][~table["ungraded"]]
     expected = Tally.of(accept, table["correct"], labelled).figures() | {
-        "accuracy": float(judged.mean()) if labelled and len(judged) else None,
+        "accuracy": float(graded.mean()) if labelled and len(graded) else None,
         "aurc": aurc(gate.trust(table, accept), table["correct"]) if labelled else None,
     }
-    rows = [evaluate(measured, each, labelled) | {"selected": each == gate} for each in candidates]
-    policy = measured.with_gate(gate)
+    rows = [evaluate(dev, each, labelled) | {"selected": each == gate} for each in candidates]
+    policy = dev.with_gate(gate)
     return ChosenGate(len(accept), policy.gate, policy.guards, why, expected, rows, certificate)
 
 
-def tried(chosen: ChosenGate, config: GateConfig, tries: Row) -> ChosenGate:
-    """With the count of requests tested on its items, which a certificate's sentence must own."""
+def with_tries(chosen: ChosenGate, config: GateConfig, tries: Row) -> ChosenGate:
+    """Add the count of requests tested on the same items, also to a certificate's sentence."""
     why, certificate = chosen.why, chosen.certificate
     if certificate and certificate.certified and (limit := config.objective.risk_limit()):
         why = describe_certificate(certificate, limit, tries)
     return replace(chosen, why=why, tries=tries)
 
 
-def other_points(measured: CrossFitted, config: GateConfig) -> list[Row]:
-    """The gate that each of some other settings selects, with its dev figures."""
+def alternative_gates(dev: CrossFitted, config: GateConfig) -> list[Row]:
+    """Return the gate that each objective in `ALTERNATIVES` selects, with its dev figures."""
     rows = []
     for objective in ALTERNATIVES:
-        other = config._replace(objective=objective)
-        gate, _ = _by_merit(measured, [*CANDIDATES, *config.candidates], other, True)
+        gate, _ = _by_merit(dev, [*CANDIDATES, *config.candidates], objective, True)
         setting = {name: value for name, value in as_json(objective).items() if name != "name"}
-        rows.append({"setting": setting, **evaluate(measured, gate, True)})
+        rows.append({"setting": setting, **evaluate(dev, gate, True)})
     return rows

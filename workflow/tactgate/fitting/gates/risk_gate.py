@@ -24,10 +24,10 @@ MIN_USEFUL_COVERAGE = 0.1
 
 
 def certify_gate(
-    measured: CrossFitted, limit: RiskLimit, grouped: bool
+    dev: CrossFitted, limit: RiskLimit, grouped: bool
 ) -> tuple[Gate, Certificate, str]:
     """Return the gate, its certificate, and a sentence about them."""
-    table, template = measured.table, measured.policy.gate
+    table, template = dev.table, dev.policy.gate
     signal: Signal = PROBABILITY if PROBABILITY in table else "support"
     score, wrong, calibration = table[signal], ~table["correct"], table["calibration"]
     proposed = np.sort(score[template.decidable(table) & ~calibration])
@@ -36,7 +36,7 @@ def certify_gate(
         Gate("RISK_BOUND", (Condition(signal, threshold),), min_samples=template.min_samples)
         for threshold in sorted({*map(floor_threshold, proposed[places])}, reverse=True)
     ]
-    accepts = np.array([*map(measured.accepts, gates)], bool).reshape(-1, len(score))
+    accepts = np.array([*map(dev.accepts, gates)], bool).reshape(-1, len(score))
     # The score's own risk is smoother than the few errors that the fitting part holds.
     fitting, risk = accepts & ~calibration, 1 - score if signal == PROBABILITY else wrong * 1.0
     tested = accepts[:, calibration]
@@ -65,11 +65,8 @@ def certify_gate(
             "No threshold met the request on dev, so it needs better signals; even with no errors "
             f"it would need {least:,} labelled items."
         )
-    return (
-        REVIEW_ALL,
-        Certificate(False, certificate.calibration_items, items_needed=needed),
-        sentence,
-    )
+    failed = Certificate(False, certificate.calibration_items, items_needed=needed)
+    return REVIEW_ALL, failed, sentence
 
 
 def _items_needed(accepts: Array, wrong: Array, effects: Array, limit: RiskLimit) -> int | None:

@@ -20,9 +20,9 @@ from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.paired import aurc_parts, z_score
 from tactgate.stats.ragged import Array
 
-# What a pool must gain to be worth its samples: in accuracy, or as a share of AURC.
+# To be worth its samples, a pool must gain this much accuracy, or cut this share of AURC.
 MIN_GAIN, MIN_CUT = 0.005, 0.2
-# Both are lenient: the best of several models looks better on dev than it is.
+# Both tests are lenient, because the best of several models looks better on dev than it is.
 BETTER_Z = 0.5  # in standard errors
 WORSE_P = 0.01  # the chance that any of the models looks plainly better than a pool that is as good
 
@@ -34,7 +34,7 @@ def fit_alone(
     given: Sequence[AnyVote] = (),
     compared: Sequence[str] = ("majority",),
 ) -> dict[str, FittedVote]:
-    """The vote of each model of a pool, on its own samples. Empty if there is no pool."""
+    """Fit a vote for each model of a pool on its own samples. Without a pool there are none."""
     if not (pooled.models and pooled.of_several_models):
         return {}
     votes, unfitted = {}, [vote for vote in given if vote.label_free]
@@ -45,8 +45,8 @@ def fit_alone(
     return votes
 
 
-def _merits(dev: LabelledItems, fitted: FittedVote, subject: Subject) -> tuple[Array, Array]:
-    """Each item's part in cross-fitted accuracy, and in AURC negated."""
+def _item_metrics(dev: LabelledItems, fitted: FittedVote, subject: Subject) -> tuple[Array, Array]:
+    """Return each item's contribution to cross-fitted accuracy, and to negated AURC."""
     table = measure_dev(dev, fitted, subject, certify=False).table
     trust, correct = table.get(PROBABILITY, table["support"]), table["correct"]
     # Across folds, equal items would rank by their fit: highest in the fold with most errors.
@@ -58,9 +58,9 @@ def _merits(dev: LabelledItems, fitted: FittedVote, subject: Subject) -> tuple[A
 
 
 def _beats(pool: tuple[Array, Array], alone: tuple[Array, Array], unit: Array, models: int) -> bool:
-    """By a margin in one merit, and not plainly worse in the other."""
+    """Return whether the pool wins by a margin in one metric and is not plainly worse in either."""
     margins = MIN_GAIN, -MIN_CUT * alone[1].mean()
-    gains = [ours - theirs for ours, theirs in zip(pool, alone, strict=True)]
+    gains = [pooled - single for pooled, single in zip(pool, alone, strict=True)]
     leads = [z_score(gain, unit) for gain in gains]
     return min(leads) > NormalDist().inv_cdf(WORSE_P / models) and any(
         lead >= BETTER_Z and gain.mean() >= margin
@@ -77,7 +77,7 @@ def choose_vote(
     compared: Sequence[str] = COMPARED,
     form: AnyForm | None = None,
 ) -> FittedVote:
-    """The pool's vote or, under `auto`, the most accurate model's where the pool does not beat it.
+    """Return the pool's vote or, under `auto`, the best model's if the pool does not beat it.
 
     `dev` must leave out any items that a certificate will be tested on.
     """
@@ -88,8 +88,8 @@ def choose_vote(
         return pool
     name = max(alone, key=lambda name: alone[name].accuracy[alone[name].vote.method])
     measure = "in cross-fitted dev accuracy or AURC"
-    ours, its = (_merits(dev, each, subject) for each in (pool, alone[name]))
-    if _beats(ours, its, dev.unit, len(alone)):
+    pooled, single = (_item_metrics(dev, each, subject) for each in (pool, alone[name]))
+    if _beats(pooled, single, dev.unit, len(alone)):
         why = f"{pool.reason}; the pool beat the best model alone, {name}, {measure}"
         return replace(pool, reason=why)
     why = f"{name} decides alone, as the pool did not beat it {measure}"

@@ -20,12 +20,12 @@ from tactgate.stats.tempering import MIN_INFORMATIVE_ITEMS
 COMPARED = ("majority", "tact", "softmax", "learned")
 # These use ranks alone, so the default ignores the scale of confidence.
 AUTO_CHOICES = ("majority", "tact", "learned", "blend")
-# Leads in standard errors: to replace the simpler vote, and to be averaged with it.
+# A vote needs these leads, in standard errors, to replace the simpler one or be averaged with it.
 EVIDENCE_Z, BLEND_Z = 1.0, -0.5
 
 
 class FittedVote(Struct, frozen=True):
-    """The content of `vote.json`."""
+    """This is the content of `vote.json`."""
 
     vote: AnyVote
     reason: str
@@ -37,20 +37,22 @@ class FittedVote(Struct, frozen=True):
     figures: str = "development"
 
 
-def unseen_weights(dev: LabelledItems, spec: FeatureSpec, fold_votes: Sequence[AnyVote]) -> Array:
-    """Each option's weight under the vote that was fitted without its item."""
+def out_of_fold_weights(
+    dev: LabelledItems, spec: FeatureSpec, fold_votes: Sequence[AnyVote]
+) -> Array:
+    """Return each candidate's weight under the vote that was fitted without its item."""
     weights = [vote.weigh(dev.candidates, spec, dev.group) for vote in fold_votes]
     return np.choose(dev.fold[dev.candidates.item], weights)
 
 
 def lead(credit: Array, other: Array) -> float:
-    """By how many standard errors one vote beats another on the same items."""
+    """Return by how many standard errors one vote beats another on the same items."""
     gain = credit - other
     return round(float(gain.sum() / np.sqrt(gain @ gain or 1)), 6)
 
 
 def _choose(training: Training, credit: Mapping[str, Array], tact: AnyVote) -> tuple[str, str]:
-    """The simple vote stays, unless another beats it by more than noise."""
+    """Return a method and the reason. The simple vote stays unless beaten by more than noise."""
     spec, enough = training.spec, training.contested.sum() >= MIN_INFORMATIVE_ITEMS
     if spec.of_several_models and enough:
         return "learned", "it weighs the pooled models, where a count would trust all alike"
@@ -83,14 +85,14 @@ def _choose_for_records(credit: Mapping[str, Array], whole: str, why: str) -> tu
 
 
 def record_credits(dev: LabelledItems, method: str) -> dict[str, Array]:
-    """Of the two votes that only records have. Neither fits anything."""
+    """Return each item's credit under the two votes for JSON records, which need no fit."""
     if dev.gold_keys is None:
         if method in ("closest", "fields"):
             raise InputError(f"vote.method {method} is for answers.kind json")
         return {}
     weights = closeness(dev.candidates)
     voted = vote_by_field(dev.candidates, weights)
-    # Where it ships one of several equally close samples, it earns what `closest` does.
+    # Where `fields` ships one of several equally close samples, it earns what `closest` does.
     closest = dev.credit(weights)
     by_chance = at(dev.candidates.leaders(weights), voted.candidate, False) & voted.tied
     # With verdicts alone an assembled record is ungraded, and its closest sample stands in for it.
@@ -108,12 +110,13 @@ def fit_vote(
     compared: Sequence[str] = COMPARED,
     spec: FeatureSpec | None = None,
 ) -> FittedVote:
-    """`given` votes were estimated elsewhere, and are frozen as they are: TACT from all of dev
-    where this is a subsample, or a label-free vote."""
-    training, known = (
-        Training(dev, spec or fit_feature_spec(dev)),
-        {vote.method: vote for vote in given},
-    )
+    """Cross-fit the `compared` votes, and fit `method` or, under `auto`, the one that is chosen.
+
+    `given` votes were estimated elsewhere, and are frozen as they are. They are label-free votes,
+    or TACT from all of dev where `dev` is a subsample.
+    """
+    training = Training(dev, spec or fit_feature_spec(dev))
+    known = {vote.method: vote for vote in given}
     compared = [*compared, "overlap"] if training.spec.words else compared
 
     def final(name: str) -> AnyVote:
@@ -126,7 +129,7 @@ def fit_vote(
         )
         for name in dict.fromkeys([*compared, *(AUTO_CHOICES if method == "auto" else [method])])
     }
-    credit = {n: dev.credit(unseen_weights(dev, training.spec, v)) for n, v in folds.items()}
+    credit = {n: dev.credit(out_of_fold_weights(dev, training.spec, v)) for n, v in folds.items()}
     tact, reason = final("tact"), "it is named in the config"
     by_field = record_credits(dev, method)
     folds |= {name: (final(name),) * FOLDS for name in by_field}
