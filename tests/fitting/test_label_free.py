@@ -306,7 +306,7 @@ def test_nothing_to_learn_from_gives_zero_and_a_reason(method, items, reason):
 
 def test_no_confidence_column_and_an_unknown_method():
     samples = replace(draw(plain(0.6)).labelled.samples, confidence={})
-    vote, _ = estimate("label_free_group", samples, None, None, None)
+    vote, _ = estimate("label_free_group", samples, np.arange(len(samples.spelling)), None, None)
     assert (vote["gamma"], vote["groups"]) == (0, {})
     with pytest.raises(ValueError, match="not 'tact'"):
         fit_label_free("tact", samples, None, None, None)

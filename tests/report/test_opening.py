@@ -4,8 +4,8 @@ import pytest
 
 from tactgate.base import layout
 from tactgate.report import findings
-from tactgate.report.graded_items import Judged
-from tactgate.report.headline import Outcome, advice, outcome
+from tactgate.report.graded_items import GradedItems
+from tactgate.report.headline import Headline, advice, outcome
 
 
 @pytest.fixture
@@ -39,8 +39,8 @@ def test_revised_gold_is_shown_beside_the_first_score(found):
 
 
 def test_a_rare_error_is_not_rounded_away():
-    assert "about 0.20 of them wrongly" in Outcome("", 0.5, 0.0004, 0.9, 1).sentence()
-    assert "none of them wrongly" in Outcome("", 0.5, 0.0, 0.9, 1).sentence()
+    assert "about 0.20 of them wrongly" in Headline("", 0.5, 0.0004, 0.9, 1).sentence()
+    assert "none of them wrongly" in Headline("", 0.5, 0.0, 0.9, 1).sentence()
 
 
 @pytest.mark.parametrize(
@@ -50,13 +50,15 @@ def test_a_rare_error_is_not_rounded_away():
 def test_the_simpler_rule_accepts_as_many_and_shares_out_ties(agreement, how, wrong):
     right = np.arange(1_000) % 5 > 0
     columns = {"correct": right, "accept": np.arange(1_000) < 500, "gold": np.ones(1_000)}
-    items = Judged.of(pa.table(columns | {"agreement": agreement(right) * 1.0}))
+    items = GradedItems.of(pa.table(columns | {"agreement": agreement(right) * 1.0}))
     assert f"did {how}: {wrong} wrong in 1,000, against 100." in items.against_agreement()
 
 
 def test_items_with_gold_stand_for_their_side_of_the_gate():
     at = np.arange(1_000)
     accept, gold = at < 800, pa.array(at, mask=(at < 800) & (at % 10 > 0))
-    items = Judged.of(pa.table({"accept": accept, "correct": accept, "gold": gold, "trust": -at}))
+    items = GradedItems.of(
+        pa.table({"accept": accept, "correct": accept, "gold": gold, "trust": -at})
+    )
     coverage, risk = items.risk_by_coverage()
     assert (coverage[risk == 0].max(), risk[-1]) == pytest.approx((0.8, 0.2), abs=0.03)

@@ -1,1 +1,1 @@
-"""A module a subcommand, each with `add_arguments` and `run`. Heavy imports wait for `run`."""
+"""Each subcommand is a module with `add_arguments` and `run`. Heavy imports wait for `run`."""

@@ -1,4 +1,4 @@
-"""`tactgate apply`: decide unlabelled traces with a frozen policy."""
+"""`tactgate apply` decides unlabelled traces with a frozen policy."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`tactgate audit`: check a results folder, one line a check."""
+"""`tactgate audit` checks a results folder, and prints one line for each check."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The options with which `apply` and `monitor` are told a user's own column names."""
+"""Define the options that tell `apply` and `monitor` a user's own column names."""
 
 import argparse
 from pathlib import Path
@@ -16,7 +16,7 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
 
 
 def named_columns(args: argparse.Namespace) -> dict[str, str]:
-    """Return {our name: the user's name}. A `--column` overrides the config."""
+    """Map tactgate's column names to the user's. A `--column` overrides the config."""
     columns = {}
     if args.configfile:
         settings = read_config(args.configfile)

@@ -1,4 +1,4 @@
-"""`tactgate history`: each policy that a study has frozen, with its settings and figures."""
+"""`tactgate history` lists each policy that a study has frozen, with its settings and figures."""
 
 import argparse
 import json

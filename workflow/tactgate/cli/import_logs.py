@@ -1,4 +1,4 @@
-"""The command line of `tactgate import`. Nothing heavy loads until it runs."""
+"""`tactgate import` turns an evaluation tool's logs into a study."""
 
 import argparse
 import dataclasses

@@ -1,4 +1,4 @@
-"""`tactgate init`: start a study folder."""
+"""`tactgate init` starts a study folder."""
 
 import argparse
 import shutil
@@ -8,7 +8,7 @@ from tactgate.base.errors import InputError
 from tactgate.base.installation import ROOT
 
 TEMPLATE = Path(__file__).with_name("starter.yaml")
-# Each example's config, and its folder under data/.
+# Each example has a config, and a folder of its name under data/.
 EXAMPLES = {"demo": ROOT / "config.yaml"} | {
     name: ROOT / "data" / name / "config.yaml" for name in ("gate48", "invoices")
 }

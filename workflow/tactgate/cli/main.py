@@ -1,4 +1,4 @@
-"""The `tactgate` command."""
+"""Parse the `tactgate` command line, and run the subcommand that it names."""
 
 import argparse
 import io
@@ -9,17 +9,14 @@ from importlib import import_module
 from tactgate.base.errors import ERROR_PREFIX, InputError
 
 COMMANDS = {
-    "init": ("cli.init", "write a commented config.yaml, or set up an example"),
-    "import": (
-        "cli.import_logs",
-        "turn an evaluation tool's log into trajectories, gold and a config",
-    ),
-    "sample": ("cli.sample", "draw samples for your questions from an endpoint"),
-    "run": ("cli.run", "run the workflow on ./config.yaml"),
-    "audit": ("cli.audit", "check a results folder"),
-    "history": ("cli.history", "list every policy that was frozen, with its figures"),
-    "apply": ("cli.apply", "decide unlabelled traces with a frozen policy"),
-    "monitor": ("cli.monitor", "check a shipped policy's promise against reviewers' labels"),
+    "init": ("init", "write a commented config.yaml, or set up an example"),
+    "import": ("import_logs", "turn an evaluation tool's log into trajectories, gold and a config"),
+    "sample": ("sample", "draw samples for your questions from an endpoint"),
+    "run": ("run", "run the workflow on ./config.yaml"),
+    "audit": ("audit", "check a results folder"),
+    "history": ("history", "list every policy that was frozen, with its figures"),
+    "apply": ("apply", "decide unlabelled traces with a frozen policy"),
+    "monitor": ("monitor", "check a shipped policy's promise against reviewers' labels"),
 }
 
 
@@ -37,8 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (module, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name in argv[:1]:  # the others' imports would only delay it
-            chosen = import_module(f"tactgate.{module}")
+        if name in argv[:1]:  # Importing the other subcommands would delay this one.
+            chosen = import_module(f"tactgate.cli.{module}")
             chosen.add_arguments(command)
     args, extra = parser.parse_known_args(argv)
     if extra and args.command != "run":

@@ -1,4 +1,4 @@
-"""`tactgate monitor`: check a policy's promise against the labels that came back."""
+"""`tactgate monitor` checks a policy's promise against the labels that came back."""
 
 import argparse
 from pathlib import Path
@@ -28,11 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from tactgate.evaluation.promise import BROKEN
     from tactgate.monitoring import monitor_messages
-    from tactgate.monitoring.batches import in_order
+    from tactgate.monitoring.batches import natural_order
     from tactgate.monitoring.monitor import PAGE, monitor
     from tactgate.pipeline.runner.run_summary import format_rows
 
-    result = monitor(args.decided, in_order(args.labels), args.output, named_columns(args))
+    result = monitor(args.decided, natural_order(args.labels), args.output, named_columns(args))
     rows = [
         ("Verdict", f"{monitor_messages.VERDICTS[result['verdict']]}. {result['summary']}"),
         *(

@@ -1,4 +1,4 @@
-"""`tactgate run`: check the config, then become Snakemake."""
+"""`tactgate run` checks the config, and then replaces its own process with Snakemake."""
 
 import argparse
 import os

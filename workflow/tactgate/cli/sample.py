@@ -1,9 +1,9 @@
-"""The command line of `tactgate sample`. Nothing heavy loads until it runs."""
+"""`tactgate sample` draws samples for a table of questions from an endpoint."""
 
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -88,43 +88,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from tactgate.base.values import text
     from tactgate.sampling.run_messages import describe_plan, describe_run, what_next
-    from tactgate.sampling.session import fulfil
+    from tactgate.sampling.session import run_sampling
 
-    order, policy = _order(args), None
+    config, policy = _run_config(args), None
     if args.policy:
         from tactgate.library.serving import Policy
         from tactgate.monitoring.apply import check_folder
         from tactgate.sampling.live import for_policy
 
-        if args.policy.resolve().is_relative_to(order.output.resolve()):
-            raise InputError(f"{order.output} is the policy's own study. Choose another -o.")
+        if args.policy.resolve().is_relative_to(config.output.resolve()):
+            raise InputError(f"{config.output} is the policy's own study. Choose another -o.")
         policy = Policy.load(args.policy, args.sha256)
-        order = for_policy(order, policy)
-        check_folder(order.output, order.force)
-        order = replace(order, decided=None if order.force else _decided(order.output, policy))
-    receipt = fulfil(order, args.dry_run)
+        config = for_policy(config, policy)
+        check_folder(config.output, config.force)
+        config = replace(config, decided=None if config.force else _decided(config.output, policy))
+    result = run_sampling(config, args.dry_run)
     if args.dry_run:
-        print(describe_plan(order, receipt))
+        print(describe_plan(config, result))
         return 0
-    if receipt.written or not receipt.run.error:
-        print(text("\n".join(describe_run(order, receipt))), flush=True)
-    if receipt.run.error:
-        raise InputError(receipt.run.error)
-    if receipt.run.stopping:
-        return 130 if receipt.run.interrupted else 0
-    if not receipt.written:
-        raise InputError(f"no request succeeded. The last was of {receipt.run.last_failure}")
-    print(_decide(policy, order) if policy else what_next(order, receipt))
+    if result.written or not result.run.error:
+        print(text("\n".join(describe_run(config, result))), flush=True)
+    if result.run.error:
+        raise InputError(result.run.error)
+    if result.run.stopping:
+        return 130 if result.run.interrupted else 0
+    if not result.written:
+        raise InputError(f"no request succeeded. The last was of {result.run.last_failure}")
+    print(_decide(policy, config) if policy else what_next(config, result))
     return 0
 
 
 def _decided(folder: Path, policy: "Policy") -> frozenset[str] | None:
     """Return the items of the batch that a folder holds, if any. Another policy's is refused."""
-    from tactgate.monitoring.batches import SUMMARY, Batch
+    from tactgate.monitoring.batches import SUMMARY, BatchFolder
 
     if not (folder / SUMMARY).exists():
         return None
-    batch = Batch.read(folder)
+    batch = BatchFolder.read(folder)
     if batch.summary.policy_sha256 != policy.sha256:
         raise InputError(
             f"{folder} holds another batch, which a different policy decided. Give each batch a "
@@ -133,44 +133,38 @@ def _decided(folder: Path, policy: "Policy") -> frozenset[str] | None:
     return frozenset(batch.decisions("item_id")["item_id"].to_pylist())
 
 
-def _decide(policy: "Policy", order: "RunConfig") -> str:
+def _decide(policy: "Policy", config: "RunConfig") -> str:
     from tactgate.importers.starter_config import TRAJECTORIES
     from tactgate.monitoring.apply import apply_policy
     from tactgate.monitoring.monitor_messages import batch_rows
     from tactgate.pipeline.runner.run_summary import format_rows
 
-    folder = order.output
+    folder = config.output
     traces = str(folder / TRAJECTORIES)
-    summary = apply_policy(policy, traces, {"text": "text"}, folder, order.force)
+    summary = apply_policy(policy, traces, {"text": "text"}, folder, config.force)
     return "\n".join(format_rows(batch_rows(summary, policy.document["vote"], folder)))
 
 
-def _order(args: argparse.Namespace) -> "RunConfig":
+def _run_config(args: argparse.Namespace) -> "RunConfig":
     from tactgate.answers.extraction.user_pattern import compiled
     from tactgate.sampling.questions import COLUMNS
     from tactgate.sampling.run_config import RunConfig
-    from tactgate.sampling.run_state import Limits
+    from tactgate.sampling.run_state import RunLimits
 
     if not (args.samples or args.policy):
         raise InputError("say how many samples each question gets, with --samples K")
-    columns = {ours: theirs for ours, _, theirs in (pair.partition("=") for pair in args.column)}
+    columns = {name: column for name, _, column in (pair.partition("=") for pair in args.column)}
     if not (all(columns.values()) and columns.keys() <= set(COLUMNS)):
         raise InputError(f"--column takes OURS=YOURS, where OURS is one of {', '.join(COLUMNS)}")
     if args.pattern is not None:
         compiled(args.pattern, "--pattern")
-    limits = Limits(
-        args.concurrency,
-        args.max_requests,
-        args.max_total_tokens,
-        args.allow_identical,
-        args.allow_model_change,
-    )
+    limits = RunLimits(**{field.name: getattr(args, field.name) for field in fields(RunLimits)})
     answers = {name: value for name in ("kind", "pattern") if (value := getattr(args, name))}
     return RunConfig(
         args.questions,
         columns,
         args.output,
-        _suppliers(args),
+        _model_sources(args),
         limits,
         args.n,
         args.seed,
@@ -180,7 +174,7 @@ def _order(args: argparse.Namespace) -> "RunConfig":
     )
 
 
-def _suppliers(args: argparse.Namespace) -> list["Supplier"]:
+def _model_sources(args: argparse.Namespace) -> list["Supplier"]:
     from tactgate.base.values import label
     from tactgate.sampling.endpoint import Endpoint
     from tactgate.sampling.recipe import Recipe
@@ -220,7 +214,7 @@ def _request(args: argparse.Namespace) -> tuple[list["Message"], dict[str, Any]]
     from tactgate.sampling.recipe import Message
 
     def load(source: Path | str, parse: Callable[[str], Any], kind: Any) -> Any:
-        """A file's content, or that of --extra-body."""
+        """Parse and validate a file, or the text of --extra-body."""
         with naming(source if isinstance(source, Path) else "--extra-body"):
             try:
                 text = source.read_text("utf-8-sig") if isinstance(source, Path) else source

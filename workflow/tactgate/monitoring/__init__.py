@@ -1,1 +1,1 @@
-"""After shipping: decide new traces, queue them for review, and keep checking the promise."""
+"""Decide new traces with a shipped policy, queue them for review, and keep checking its promise."""

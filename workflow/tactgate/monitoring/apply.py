@@ -1,4 +1,4 @@
-"""Apply a frozen policy to unlabelled files: the decisions, a review queue and spot checks."""
+"""Apply a frozen policy to unlabelled files, writing decisions, a review queue and spot checks."""
 
 import hashlib
 import re
@@ -35,10 +35,10 @@ from tactgate.monitoring.batches import (
     SUMMARY,
     SpotChecks,
     Summary,
-    not_ours,
+    edited_file,
     read_summary,
 )
-from tactgate.monitoring.sent_samples import set_aside, write_sent_samples
+from tactgate.monitoring.sent_samples import spill_answers, write_sent_samples
 from tactgate.monitoring.sheets import check_ids, other_answers, write_sheet
 from tactgate.monitoring.verdict import Limits
 from tactgate.policy.document import PROFILED
@@ -102,19 +102,18 @@ def _batch_name(decisions: Path, questions: Array) -> str:
     return f"b{digest.hexdigest():.10}"
 
 
-def _holds_another(folder: Path, summary: Summary) -> bool:
-    """Whether the folder has sheets that ask for other labels than these do."""
+def _holds_another_batch(folder: Path, summary: Summary) -> bool:
+    """Return whether the folder holds a different batch, or a different draw of spot checks."""
     if not (folder / SUMMARY).exists():
         return False
-    theirs = read_summary(folder)
-    old, new = ((s.policy_sha256, s.batch, s.spot_checks.rows) for s in (theirs, summary))
+    stored = read_summary(folder)
+    old, new = ((s.policy_sha256, s.batch, s.spot_checks.rows) for s in (stored, summary))
     return old != new
 
 
 def check_folder(folder: Path, force: bool) -> None:
-    """Refuse, before any work, to replace a sheet that a reviewer has written in, or any file
-    that `apply` did not write."""
-    if not force and (path := not_ours(folder, SUMMARY, OUTPUTS)):
+    """Refuse to replace a sheet that a reviewer edited, or a file that `apply` did not write."""
+    if not force and (path := edited_file(folder, SUMMARY, OUTPUTS)):
         raise InputError(
             f"{path} is not as `tactgate apply` left it. Choose another folder, or pass --force "
             "to replace it"
@@ -142,18 +141,17 @@ def apply_policy(
         for name, prints in zip(PRINT_COLUMNS, content_prints(items).T, strict=True):
             table = table.append_column(name, pa.array(prints))
         sums = drift.count_confidence(document, items.samples)
-        return table.append_column("other_answers", others), sums, set_aside(items, scratch)
+        return table.append_column("other_answers", others), sums, spill_answers(items, scratch)
 
     with staged(folder, last=SUMMARY) as stage:
-        tables, sums = [], Counter[str]()
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as noted:
             shards = map_items(
                 partial(decide, stage.parent), document, files, columns, stage.parent
             )
-        for table, counted, _ in shards:
-            tables.append(table)
+        sums = Counter[str]()
+        for _, counted, _ in shards:
             sums.update(counted)
-        decided = pa.concat_tables(tables).sort_by("item_id")
+        decided = pa.concat_tables(table for table, *_ in shards).sort_by("item_id")
         write_table(stage / PRINTS, prints := decided.select(PRINT_COLUMNS))
         decided = decided.drop_columns(list(PRINT_COLUMNS))
         write_table(stage / DECISIONS, decided.drop_columns(_FOR_REVIEWERS))
@@ -179,7 +177,7 @@ def apply_policy(
             spot_checks=drawn,
         )
         write_json(stage / SUMMARY, as_json(summary))
-        if not force and _holds_another(folder, summary):
+        if not force and _holds_another_batch(folder, summary):
             raise InputError(
                 f"{folder} holds another batch, whose queue and spot checks may still be needed. "
                 "Give each batch a folder of its own, or pass --force to replace this one"

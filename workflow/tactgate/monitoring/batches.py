@@ -1,4 +1,4 @@
-"""The folder that `tactgate apply` writes for one batch of traffic, and reading it back."""
+"""Define and read the folder that `tactgate apply` writes for one batch of traffic."""
 
 import json
 import re
@@ -26,15 +26,15 @@ class SpotChecks(Struct, frozen=True):
     count: int
     rate: float | None  # each accepted item's chance of being drawn
     seed: int
-    rows: list[int]  # of the decisions, in the order of the sheet
+    rows: list[int]  # row numbers in the decisions, in the order of the sheet
 
 
 class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=False):
-    """`apply.json`. A folder from before there were spot checks has no more than the defaults."""
+    """A summary is stored as `apply.json`. Older folders lack the fields that have defaults."""
 
     policy_sha256: str
-    reader_version: int | None = None  # of the code that decided
-    misread: list[str] = []  # witnessed spellings that it reads otherwise than the policy's did
+    reader_version: int | None = None  # the version of the answer reader that decided
+    misread: list[str] = []  # the policy's witness spellings that this reader reads differently
     batch: str | None = None
     items: int
     reviewed: int
@@ -51,21 +51,21 @@ def read_summary(folder: Path) -> Summary:
 
 
 @dataclass(frozen=True)
-class Batch:
+class BatchFolder:
     folder: Path
     summary: Summary
 
     @staticmethod
-    def read(folder: Path) -> "Batch":
+    def read(folder: Path) -> "BatchFolder":
         summary = read_summary(folder)
         with naming(folder):
             for name in (DECISIONS, *(summary.outputs.keys() & {SAMPLES, PRINTS})):
                 if file_digest(folder / name) != summary.outputs.get(name, ""):
                     raise InputError(f"{name} is missing, or not as `tactgate apply` left it")
-        return Batch(folder, summary)
+        return BatchFolder(folder, summary)
 
     def decisions(self, *columns: str) -> pa.Table:
-        """Return those of the named columns that the decisions have."""
+        """Return the named columns of the decisions, skipping any that are absent."""
         return read_table(self.folder / DECISIONS, columns).combine_chunks()
 
     def content_prints(self) -> list[Array]:
@@ -79,30 +79,30 @@ class Batch:
         return read_table(self.folder / SAMPLES) if SAMPLES in self.summary.outputs else None
 
 
-def not_ours(folder: Path, record: str, names: Sequence[str]) -> Path | None:
-    """One of these files that is not as the `outputs` of the JSON file `record` have it."""
+def edited_file(folder: Path, manifest: str, names: Sequence[str]) -> Path | None:
+    """Return the first existing file whose digest is not in the JSON manifest's `outputs`."""
     try:
-        written = dict(json.loads((folder / record).read_bytes())["outputs"])
-        written[record] = file_digest(folder / record)
+        written = dict(json.loads((folder / manifest).read_bytes())["outputs"])
+        written[manifest] = file_digest(folder / manifest)
     except (OSError, ValueError, KeyError, TypeError):
         written = {}
-    paths = (folder / name for name in (*names, record))
+    paths = (folder / name for name in (*names, manifest))
     return next(
         (p for p in paths if p.exists() and file_digest(p) != written.get(p.name, "")), None
     )
 
 
-def in_order(paths: Sequence[Path]) -> list[Path]:
-    """As given, but a list in a shell's order has `week10` put after `week9`."""
+def natural_order(paths: Sequence[Path]) -> list[Path]:
+    """Keep the given order, unless it is a shell's: then sort so that `week10` follows `week9`."""
     if list(paths) != sorted(paths, key=str):
         return list(paths)
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
-def read_batches(folders: Sequence[Path]) -> list[Batch]:
+def read_batches(folders: Sequence[Path]) -> list[BatchFolder]:
     """Read one policy's folders, oldest first. A folder that is named twice is read once."""
-    distinct: dict[Path, Batch] = {}
-    for batch in map(Batch.read, in_order(folders)):
+    distinct: dict[Path, BatchFolder] = {}
+    for batch in map(BatchFolder.read, natural_order(folders)):
         distinct.setdefault(batch.folder.resolve(), batch)
     policies = {batch.summary.policy_sha256: str(batch.folder) for batch in distinct.values()}
     if len(policies) > 1:

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
 from tactgate.intake.files.apostrophes import unguarded
-from tactgate.monitoring.batches import Batch
+from tactgate.monitoring.batches import BatchFolder
 from tactgate.monitoring.traffic import Traffic
 from tactgate.tables.items import codes
 
 
 def _lines_by_name(keys: pa.Array) -> dict[str, list[int]]:
-    """The lines that may name each item or batch, so that no batch has to read them all."""
+    """Index the lines by the item or batch that they may name, so that no batch scans them all."""
     lines = defaultdict(list)
     for line, (key, bare) in enumerate(
         zip(keys.to_pylist(), unguarded(keys).to_pylist(), strict=True)
@@ -27,7 +27,9 @@ def _lines_by_name(keys: pa.Array) -> dict[str, list[int]]:
     return lines
 
 
-def _find(keys: pa.Array, lines: dict[str, list[int]], batch: Batch, start: int) -> pd.DataFrame:
+def _find(
+    keys: pa.Array, lines: dict[str, list[int]], batch: BatchFolder, start: int
+) -> pd.DataFrame:
     """Return the lines whose key names an item of this batch, and that item's number."""
     ids = batch.decisions("item_id")["item_id"].combine_chunks()
     names = lines.keys() & [batch.summary.batch, *ids.to_numpy(zero_copy_only=False)]
@@ -40,7 +42,7 @@ def _find(keys: pa.Array, lines: dict[str, list[int]], batch: Batch, start: int)
     return pd.DataFrame({"line": near[found], "named": start + row[found].astype(np.int64)})
 
 
-def candidates(keys: pa.Array, traffic: Traffic) -> pd.DataFrame:
+def match_keys(keys: pa.Array, traffic: Traffic) -> pd.DataFrame:
     """Return each `line` with every item that its key could mean.
 
     `named` is the item's number in the batch that has the key, and `item` that of its first copy.
@@ -52,9 +54,12 @@ def candidates(keys: pa.Array, traffic: Traffic) -> pd.DataFrame:
     return found.assign(item=traffic.first[found["named"]])
 
 
-def settle_reused_ids(found: pd.DataFrame, paths: Sequence[Path], traffic: Traffic) -> pd.DataFrame:
-    """Keep the lines that mean one item. An id that several batches have belongs to the one in
-    whose folder its file lies, or else to the one that asked for all of the file's items."""
+def disambiguate_ids(found: pd.DataFrame, paths: Sequence[Path], traffic: Traffic) -> pd.DataFrame:
+    """Keep the lines that name exactly one item.
+
+    An id that several batches have belongs to the batch whose folder holds the label file, or else
+    to the batch that asked for all of that file's items.
+    """
     named = found["named"].to_numpy()
     found = found.assign(batch=traffic.batch_of(named), asked=traffic.requested(named))
     folders = {batch.folder.resolve(): at for at, batch in enumerate(traffic.batches)}

@@ -1,4 +1,4 @@
-"""From `apply` folders and returned labels to a verdict, its page and gold to refit on."""
+"""Turn `apply` folders and returned labels into a verdict, an HTML page and gold to refit on."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +15,14 @@ from tactgate.base.output import write_json
 from tactgate.base.staging import staged
 from tactgate.base.structs import as_json
 from tactgate.monitoring import monitor_messages
-from tactgate.monitoring.batches import POLICY, QUEUE, SPOT_CHECKS, Batch, not_ours, read_batches
+from tactgate.monitoring.batches import (
+    POLICY,
+    QUEUE,
+    SPOT_CHECKS,
+    BatchFolder,
+    edited_file,
+    read_batches,
+)
 from tactgate.monitoring.page import monitor_page
 from tactgate.monitoring.refit import refit_gold
 from tactgate.monitoring.returned_labels import Grading, read_labels
@@ -28,7 +35,7 @@ from tactgate.stats.ragged import Array
 from tactgate.tables.parquet import write_table
 
 RESULT, PAGE, REFIT_GOLD = "monitor.json", "monitor.html", "refit_gold.parquet"
-MAX_MARKS = 0.05  # with more marks in `gold` for each usable label, no estimate is given
+MAX_MARKS = 0.05  # With more marks in `gold` per usable label than this, no estimate is given.
 
 
 def _count(traffic: Traffic, items: Array, labels: pd.DataFrame) -> Counts:
@@ -43,7 +50,7 @@ def _count(traffic: Traffic, items: Array, labels: pd.DataFrame) -> Counts:
     return Counts(*np.array([len(items) - reviewed, *spot, *queued]))
 
 
-def _batch_figures(batch: Batch, rows: Array, counts: Counts) -> dict[str, Any]:
+def _batch_figures(batch: BatchFolder, rows: Array, counts: Counts) -> dict[str, Any]:
     summary, signals = batch.summary, batch.decisions("agreement", "samples").take(rows)
     numbers = {name: int(count) for name, count in counts._asdict().items()}
     return {
@@ -60,7 +67,7 @@ def _batch_figures(batch: Batch, rows: Array, counts: Counts) -> dict[str, Any]:
     }
 
 
-def _policy(batches: Sequence[Batch]) -> PolicyDocument | None:
+def _applied_policy(batches: Sequence[BatchFolder]) -> PolicyDocument | None:
     for batch in batches:
         if POLICY in batch.summary.outputs:
             return read_policy(batch.folder / POLICY, batch.summary.policy_sha256)[1]
@@ -75,10 +82,10 @@ def monitor(
     With no `label_files`, the labels are those that were filled into the folders' own sheets.
     `columns` has the user's names for the columns of label files.
     """
-    if path := not_ours(output, RESULT, (PAGE, REFIT_GOLD)):
+    if path := edited_file(output, RESULT, (PAGE, REFIT_GOLD)):
         raise InputError(f"{path} is not as `tactgate monitor` left it. Choose another folder")
     batches = read_batches(folders)
-    policy = _policy(batches)
+    policy = _applied_policy(batches)
     limits = Limits.of(policy) if policy else Limits()
     sheets = (batch.folder / name for batch in batches for name in (QUEUE, SPOT_CHECKS))
     untouched = {digest for batch in batches for digest in batch.summary.outputs.values()}

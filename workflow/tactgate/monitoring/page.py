@@ -1,4 +1,4 @@
-"""The monitor's page: the verdict, then risk, coverage and drift by batch."""
+"""Render the monitor's page: the verdict, then risk, coverage and drift by batch."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 from tactgate.monitoring import monitor_messages
 from tactgate.policy.document import PolicyDocument
 from tactgate.report.html import render_page
-from tactgate.report.svg import BLUE, MUTED, RED, Plot, around
+from tactgate.report.svg import BLUE, MUTED, RED, Plot, axis_span
 
 Json = Mapping[str, Any]
 
@@ -17,7 +17,7 @@ MAX_ERRORS = 20
 
 def _axes(batches: Sequence[Json], values: Sequence[float], label: str, percent: str = "y") -> Plot:
     span = (0.5, len(batches) + 0.5)
-    return Plot(span, around(values, low=0), ("batch, oldest first", label), percent, whole="x")
+    return Plot(span, axis_span(values, low=0), ("batch, oldest first", label), percent, whole="x")
 
 
 def _risk(batches: Sequence[Json], found: Json) -> Plot:

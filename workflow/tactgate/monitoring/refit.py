@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tactgate.monitoring.returned_labels import Grading, Labels, judge
+from tactgate.monitoring.returned_labels import Grading, ReturnedLabels, judge
 from tactgate.monitoring.traffic import Traffic
 from tactgate.stats.ragged import Array
-from tactgate.tables.label_grading import RIGHT, UNKNOWN
+from tactgate.tables.label_grading import RIGHT
 
-MIN_ANSWERED = 0.95  # a batch with less of its draw answered is left out
+MIN_ANSWERED = 0.95  # A batch with less of its draw answered is left out.
 _ANSWERS = pa.schema(dict.fromkeys(("item_id", "gold", "folder"), pa.string()))
 _VERDICTS = pa.schema(
     {
@@ -45,26 +45,26 @@ def _draws(traffic: Traffic, labels: pd.DataFrame) -> Iterator[Array]:
     for at, batch in enumerate(traffic.batches):
         summary, items = batch.summary, traffic.new_items(at)
         rate = 1.0 if summary.reviewed == summary.items else summary.spot_checks.rate or 0.0
-        lucky = np.random.default_rng(at).random(len(items)) < rate
-        drawn = items[(traffic.queued[items] & lucky) | (traffic.check[items] >= 0)]
+        sampled = np.random.default_rng(at).random(len(items)) < rate
+        drawn = items[(traffic.queued[items] & sampled) | (traffic.check[items] >= 0)]
         if labelled[drawn].sum() >= MIN_ANSWERED * len(drawn):
             yield drawn if at in ticked else drawn[labelled[drawn]]
 
 
 def _verdicts(
-    drawn: pd.DataFrame, samples: pd.DataFrame, labels: Labels, grading: Grading
+    drawn: pd.DataFrame, samples: pd.DataFrame, labels: ReturnedLabels, grading: Grading
 ) -> pd.DataFrame:
     """Return a verdict on each sample of the drawn items."""
     samples = samples.join(drawn[["item_id", "folder", "label"]], on="item", how="inner")
     samples = samples.sort_values("label", kind="stable")
     known = samples["label"].notna().to_numpy()
-    by_gold, by_verdict = judge(samples[known], labels.rows, grading.reader)
+    _, grade = judge(samples[known], labels.rows, grading.reader)
     correct = np.zeros(len(samples), bool)
-    correct[known] = np.where(by_verdict == UNKNOWN, by_gold, by_verdict) == RIGHT
+    correct[known] = grade == RIGHT
     return samples.assign(correct=correct).sort_values(["item", "sample_index"], kind="stable")
 
 
-def refit_gold(traffic: Traffic, labels: Labels, grading: Grading) -> Refit:
+def refit_gold(traffic: Traffic, labels: ReturnedLabels, grading: Grading) -> Refit:
     """Return the content of refit_gold.parquet."""
     drawn = traffic.describe(np.concatenate([np.zeros(0, int), *_draws(traffic, labels.items)]))
     folders = np.array([str(batch.folder) for batch in traffic.batches], dtype=object)

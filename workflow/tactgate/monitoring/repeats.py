@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.monitoring.batches import Batch
+from tactgate.monitoring.batches import BatchFolder
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint, locate, mix
@@ -27,20 +27,20 @@ _SIGNALS = ("samples", "agreement", "margin", "entropy", "distinct", "confidence
 
 
 class _Prints(NamedTuple):
-    """Hashes of what items hold. A `question` or `samples` of 0 says nothing."""
+    """Prints are hashes of each item's content. A `question` or `samples` of 0 is unknown."""
 
     id: Array
     question: Array
-    samples: Array  # only where they vary too much to recur by chance
+    samples: Array  # 0 unless the samples vary too much to recur by chance
     answer: Array
-    outcome: Array  # of the answer and the signals, which the same samples always give again
+    outcome: Array  # the answer and the signals, which the same samples always give again
     accepted: Array
 
     def take(self, rows: Array | slice) -> "_Prints":
         return _Prints(*(column[rows] for column in self))
 
 
-def _prints(batch: Batch) -> _Prints:
+def _prints(batch: BatchFolder) -> _Prints:
     decisions = batch.decisions("item_id", "answer", "decision", *_SIGNALS)
     ids, answer = (
         fingerprint(decisions[name].cast(pa.string()).fill_null("").combine_chunks())
@@ -56,7 +56,7 @@ def _prints(batch: Batch) -> _Prints:
 
 
 def _latest_earlier(keys: Array, batch: Array) -> Array:
-    """For each item, the last item of an earlier batch with the same key, or -1. 0 is no key."""
+    """Return, for each item, the last item of an earlier batch with its nonzero key, or -1."""
     order = keys.argsort(kind="stable")
     starts, sizes = ragged.runs(ragged.run_heads(keys[order], batch[order]))
     found = ~ragged.run_heads(keys[order])[starts] & (keys[order[starts]] != 0)
@@ -66,21 +66,21 @@ def _latest_earlier(keys: Array, batch: Array) -> Array:
 
 
 def _pairs(new: Array, old: Array) -> tuple[Array, Array]:
-    """The rows on each side of the keys that both sides have exactly once."""
+    """Return the rows in `new` and in `old` of the nonzero keys that each has exactly once."""
 
     def singles(keys: Array) -> tuple[Array, Array]:
         values, rows, counts = np.unique(keys, return_index=True, return_counts=True)
         return values[(counts == 1) & (values != 0)], rows[(counts == 1) & (values != 0)]
 
-    (ours, our_rows), (theirs, their_rows) = singles(new), singles(old)
-    at = locate(theirs, ours)
-    return our_rows[at >= 0], their_rows[at[at >= 0]]
+    (new_keys, new_rows), (old_keys, old_rows) = singles(new), singles(old)
+    at = locate(old_keys, new_keys)
+    return new_rows[at >= 0], old_rows[at[at >= 0]]
 
 
 def _recurrence(new: Array, old: Array) -> tuple[float, Array]:
     """Estimate the share of pairs that are one item twice, which is 0 unless it is beyond chance.
 
-    Also returns each pair's chance of agreeing if its two items were unrelated.
+    Also return each pair's chance of agreeing if its two items were unrelated.
     """
     values, counts = np.unique(old, return_counts=True)
     equal, at = new == old, locate(values, new)
@@ -92,7 +92,7 @@ def _recurrence(new: Array, old: Array) -> tuple[float, Array]:
 
 
 def _same_by_id(new: _Prints, old: _Prints) -> Array:
-    """Which of these pairs, each with one id, are one item twice."""
+    """Return a mask of the pairs, matched by id, that are the same item twice."""
     share, chance = _recurrence(new.outcome, old.outcome)
     same = (new.outcome == old.outcome) & (share > (1 - share) * chance)
     # The others may have gained samples, or been sampled again, and then keep their answers.
@@ -105,19 +105,19 @@ def _same_by_id(new: _Prints, old: _Prints) -> Array:
 
 def _shared_items(new: _Prints, old: _Prints) -> Iterator[tuple[Array, Array]]:
     """Yield rows of `new`, and the rows of `old` that are the same items."""
-    ours, theirs = _pairs(new.id, old.id)
-    a, b = new.question[ours], old.question[theirs]
-    ours, theirs = (rows[(a == b) | (a == 0) | (b == 0)] for rows in (ours, theirs))
-    same = _same_by_id(new.take(ours), old.take(theirs))
-    yield ours[same], theirs[same]
+    new_rows, old_rows = _pairs(new.id, old.id)
+    a, b = new.question[new_rows], old.question[old_rows]
+    new_rows, old_rows = (rows[(a == b) | (a == 0) | (b == 0)] for rows in (new_rows, old_rows))
+    same = _same_by_id(new.take(new_rows), old.take(old_rows))
+    yield new_rows[same], old_rows[same]
     # A question that someone asks again is new traffic, and has samples of its own.
-    ours, theirs = _pairs(new.question, old.question)
-    same = new.outcome[ours] == old.outcome[theirs]
+    new_rows, old_rows = _pairs(new.question, old.question)
+    same = new.outcome[new_rows] == old.outcome[old_rows]
     if len(same) >= Z**2 and same.mean() >= SAME_SAMPLES:
-        yield ours[same], theirs[same]
+        yield new_rows[same], old_rows[same]
 
 
-def first_occurrences(batches: Sequence[Batch]) -> Array:
+def first_occurrences(batches: Sequence[BatchFolder]) -> Array:
     """Number the items of all batches end to end, and give each the number of its first copy."""
     every = _Prints(*map(np.concatenate, zip(*map(_prints, batches), strict=True)))
     sizes = np.array([batch.summary.items for batch in batches])
@@ -134,8 +134,8 @@ def first_occurrences(batches: Sequence[Batch]) -> Array:
         for source in sources[np.argsort(-votes, kind="stable")]:
             unmatched = np.count_nonzero(found < 0)
             old = every.take(slice(starts[source], starts[source + 1]))
-            for ours, theirs in _shared_items(every.take(rows), old):
-                found[ours] = starts[source] + theirs
+            for new_rows, old_rows in _shared_items(every.take(rows), old):
+                found[new_rows] = starts[source] + old_rows
             misses += np.count_nonzero(found < 0) == unmatched
             if misses == MAX_MISSES:
                 break

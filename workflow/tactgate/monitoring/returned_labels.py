@@ -15,7 +15,7 @@ from tactgate.intake.labels.gold_marks import SheetRow, find_marks
 from tactgate.intake.labels.label_files import LABEL_ROWS, read_label_rows
 from tactgate.intake.labels.ticks import fold_word
 from tactgate.intake.wide import mostly_lists
-from tactgate.monitoring.matching import candidates, judged_answers, settle_reused_ids
+from tactgate.monitoring.matching import disambiguate_ids, judged_answers, match_keys
 from tactgate.monitoring.traffic import Traffic
 from tactgate.stats.ragged import Array
 from tactgate.tables.items import changes
@@ -25,27 +25,27 @@ from tactgate.tables.lexicon import Lexicon
 
 @dataclass(frozen=True)
 class Grading:
-    """How the policy's study told a right answer."""
+    """A grading says how the policy's study told right answers from wrong ones."""
 
     reader: Reader
     by_verdicts: bool = False
 
     @property
     def free_wording(self) -> bool:
-        """Whether a comparison with gold is too rough to overrule a reviewer's tick."""
+        """Return whether a comparison with gold is too rough to overrule a reviewer's tick."""
         return self.by_verdicts or self.reader.kind == "sentence"
 
 
 @dataclass(frozen=True)
-class Labels:
-    """`items` has a row for each graded item, by its number in the traffic.
+class ReturnedLabels:
+    """The returned labels grade items. `items` has a row for each, by its number in the traffic.
 
     Besides the columns of `Traffic.describe`, it has `label`, `wrong`, `gold` (a list, which is
-    empty unless gold gave that grade), and whether the label has a `tick` or `sample_verdicts`.
+    empty unless gold gave that grade) and `tick` (whether the label is a yes or no on the item).
     """
 
     items: pd.DataFrame
-    rows: pd.DataFrame  # the gold and the verdicts of each `label`, in order of it
+    rows: pd.DataFrame  # the gold and the verdicts, sorted by `label`
     set_aside: Counter[str]  # how many labels were not used, by cause
     marks: dict[Path, list[str]]  # by file, the words in `gold` that were no answers
 
@@ -56,20 +56,19 @@ def _texts(frame: pd.DataFrame, column: str) -> Texts:
 
 
 def judge(asked: pd.DataFrame, rows: pd.DataFrame, reader: Reader) -> tuple[Array, Array]:
-    """Grade each `answer` of `asked` by the gold of its `label`, and also by its verdicts."""
+    """Grade each `answer` of `asked` twice: by gold alone, and with verdicts overruling gold."""
     answers, lexicon = _texts(asked, "answer"), Lexicon(reader)
     gold, verdicts = rows[rows["gold"].notna()], rows[rows["correct"].notna()]
     correct = verdicts["correct"].to_numpy(int)
-    return (
-        judge_by_gold(answers, _texts(gold, "gold"), lexicon),
-        judge_by_verdicts(answers, _texts(verdicts, "answer"), correct, lexicon),
-    )
+    by_gold = judge_by_gold(answers, _texts(gold, "gold"), lexicon)
+    by_verdict = judge_by_verdicts(answers, _texts(verdicts, "answer"), correct, lexicon)
+    return by_gold, np.where(by_verdict == UNKNOWN, by_gold, by_verdict)
 
 
 def _read(
     paths: Sequence[Path], columns: Mapping[str, str], reader: Reader, traffic: Traffic
 ) -> pd.DataFrame:
-    """Rows for one key that follow each other are one `label`, with several accepted answers."""
+    """Read the label files. Consecutive rows with one key are one `label` with several answers."""
     shipped = traffic.batches[-1].decisions("answer")["answer"].combine_chunks()
     form = outermost(reader.fields), mostly_lists(shipped)
     parts = [LABEL_ROWS.empty_table().to_pandas().assign(file=0, label=0)]
@@ -81,7 +80,7 @@ def _read(
 
 
 def _marked(rows: pd.DataFrame, reader: Reader) -> Array:
-    """Say which rows have a mark such as `ok` for their gold."""
+    """Return a mask of the rows whose gold is a mark, such as `ok`, and not an answer."""
     marked = pd.Series(False, rows.index)
     keys = (*reader.witness.values(), *map(reader.key, rows["shown"].dropna().unique()))
     known = {key for key in keys if key is not None}
@@ -122,8 +121,7 @@ def _graded(rows: pd.DataFrame, grading: Grading, traffic: Traffic) -> pd.DataFr
     each = rows.drop_duplicates("label")
     items = each["item"].to_numpy()
     labels = traffic.describe(items).loc[items].assign(label=each["label"].to_numpy())
-    by_gold, by_verdict = judge(labels, rows, grading.reader)
-    grade = np.where(by_verdict == UNKNOWN, by_gold, by_verdict)
+    by_gold, grade = judge(labels, rows, grading.reader)
     has_verdict = labels["label"].isin(rows["label"][rows["correct"].notna()]).to_numpy()
     in_ticked_file = each["file"].isin(rows["file"][rows["correct"].notna()]).to_numpy()
     causes = {
@@ -136,24 +134,22 @@ def _graded(rows: pd.DataFrame, grading: Grading, traffic: Traffic) -> pd.DataFr
     given = rows[rows["gold"].notna() & (by_gold == grade)[rows["label"]]]
     for label, text in zip(given["label"], given["gold"], strict=True):
         gold[label].append(text)
-    on_samples = each["sample_index"].notna().to_numpy()
     return labels.assign(
         cause=np.select(list(causes.values()), list(causes), ""),
         wrong=grade != RIGHT,
         gold=np.fromiter(gold, object),
-        tick=has_verdict & ~on_samples,
-        sample_verdicts=on_samples,
+        tick=has_verdict & each["sample_index"].isna().to_numpy(),
     )
 
 
 def read_labels(
     paths: Sequence[Path], traffic: Traffic, grading: Grading, columns: Mapping[str, str]
-) -> Labels:
-    """Grade each requested item by its last label. `columns` has the user's names for ours."""
+) -> ReturnedLabels:
+    """Grade each requested item by its last label. `columns` has the user's column names."""
     lines = _read(paths, columns, grading.reader, traffic)
-    found = candidates(pa.array(lines["key"].to_numpy(object), pa.string()), traffic)
+    found = match_keys(pa.array(lines["key"].to_numpy(object), pa.string()), traffic)
     found = found.join(lines, on="line")
-    settled = settle_reused_ids(found, paths, traffic)
+    settled = disambiguate_ids(found, paths, traffic)
     # A batch only has the samples of the items on its own sheets.
     usable = settled["asked"] | settled["sample_index"].isna()
     wanted = usable & traffic.requested(settled["item"].to_numpy())
@@ -178,4 +174,4 @@ def read_labels(
         paths[file]: words.value_counts().index.tolist()
         for file, words in sent[marked].groupby("file")["gold"]
     }
-    return Labels(last[last["cause"] == ""], rows, set_aside, marks)
+    return ReturnedLabels(last[last["cause"] == ""], rows, set_aside, marks)

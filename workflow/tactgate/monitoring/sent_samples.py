@@ -21,7 +21,7 @@ SENT_SAMPLES = pa.schema(
 )
 
 
-def set_aside(items: Items, scratch: Path) -> Path:
+def spill_answers(items: Items, scratch: Path) -> Path:
     """Put a shard's answers on disk until the spot checks have been drawn."""
     samples = replace(items.samples, confidence={}, tokens=None)
     path = scratch / f"{uuid4().hex}.arrow"
@@ -30,7 +30,7 @@ def set_aside(items: Items, scratch: Path) -> Path:
 
 
 def write_sent_samples(path: Path, shards: Iterable[Path], ids: pa.Array, rows: Array) -> None:
-    """Write the answers of the items with these ids, which are in these rows of the decisions."""
+    """Write the answers of the items with the given ids. `rows` are their rows in the decisions."""
     prints = fingerprint(ids)
     order = prints.argsort()
     prints, rows = prints[order], rows[order]

@@ -1,4 +1,4 @@
-"""The CSV files that reviewers fill in, written so that a spreadsheet leaves them as they are."""
+"""Write the CSV files that reviewers fill in, so that a spreadsheet leaves their cells intact."""
 
 from pathlib import Path
 
@@ -14,16 +14,16 @@ from tactgate.tables.grade_lookup import pack, unpack
 from tactgate.tables.items import Items, codes
 
 MAX_OTHERS = 5
-MAX_CELL_CHARS = 30_000  # Excel's limit is 32,767
+MAX_CELL_CHARS = 30_000  # Excel's limit is 32,767.
 
 
 def check_ids(batch: str, rows: Array) -> pa.Array:
-    """They name a row of one batch's decisions, whatever becomes of its id."""
+    """Return ids that name rows of a batch's decisions, even if a spreadsheet alters `item_id`."""
     return pc.binary_join_element_wise(batch, pa.array(rows).cast(pa.string()), "-")
 
 
 def other_answers(items: Items, shipped: pa.Array) -> pa.Array:
-    """Each item's commonest answers but the shipped one, such as `3 × 20 | 1 × 17`."""
+    """List each item's commonest answers other than the shipped one, as in `3 × 20 | 1 × 17`."""
     samples, shown = items.samples, items.vocabulary.field("shown")
     key_of = np.append(samples.key_of, -1)
     owner, key = ragged.owners(samples.sizes), key_of[samples.spelling]
@@ -49,7 +49,7 @@ def _cells(column: pa.Array) -> pa.Array:
 
 
 def write_sheet(path: Path, table: pa.Table) -> None:
-    """UTF-8 with a byte-order mark, without which Excel takes it for the local code page."""
+    """Write UTF-8 CSV with a byte-order mark, without which Excel assumes a local code page."""
     with path.open("wb") as file:
         file.write((",".join(table.column_names) + "\n").encode("utf-8-sig"))
         for batch in table.to_batches(50_000):

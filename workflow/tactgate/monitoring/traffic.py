@@ -1,4 +1,4 @@
-"""All the monitored batches together, with each item in the first batch that had it."""
+"""Join the monitored batches, and count each item in the first batch that had it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from tactgate.monitoring.batches import Batch
+from tactgate.monitoring.batches import BatchFolder
 from tactgate.monitoring.repeats import first_occurrences
 from tactgate.stats.ragged import Array, offsets_of
 from tactgate.tables.items import flags
@@ -17,14 +17,14 @@ from tactgate.tables.items import flags
 class Traffic:
     """An item's number is its row in the decisions of all batches, put end to end."""
 
-    batches: Sequence[Batch]
+    batches: Sequence[BatchFolder]
     starts: Array  # the number of each batch's first item, and then the total
     first: Array  # for each item, the number that it had when it first came
     queued: Array  # whether each item is in the review queue
     check: Array  # each item's place on its batch's spot checks, or -1
 
     @staticmethod
-    def of(batches: Sequence[Batch]) -> "Traffic":
+    def of(batches: Sequence[BatchFolder]) -> "Traffic":
         starts = offsets_of(np.array([batch.summary.items for batch in batches]))
         queued = [flags(pc.equal(b.decisions("decision")["decision"], "REVIEW")) for b in batches]
         check = np.full(starts[-1], -1)
@@ -38,7 +38,7 @@ class Traffic:
         return items[self.first[items] == items]
 
     def requested(self, items: Array) -> Array:
-        """Say which of these items are on a sheet."""
+        """Return a mask of the items that are in a review queue or drawn for a spot check."""
         return self.queued[items] | (self.check[items] >= 0)
 
     def batch_of(self, items: Array) -> Array:

@@ -1,1 +1,1 @@
-"""The self-contained HTML report, built from the artifacts alone."""
+"""Build the self-contained HTML report from a study's artifacts alone."""

@@ -1,4 +1,4 @@
-"""The report's pictures."""
+"""Draw the report's charts."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from tactgate.report.graded_items import Judged
-from tactgate.report.svg import BLUE, INK, MUTED, ORANGE, ZONE, Plot, around, element, picture
+from tactgate.report.graded_items import GradedItems
+from tactgate.report.svg import BLUE, INK, MUTED, ORANGE, ZONE, Plot, axis_span, element, picture
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import NU
 
@@ -16,7 +16,7 @@ Json = Mapping[str, Any]
 COLOURS = {"development": BLUE, "holdout": ORANGE}
 
 
-def _bounds(pooled: Json) -> tuple[float, float]:
+def _interval(pooled: Json) -> tuple[float, float]:
     return pooled["d"] - 1.96 * pooled["se"], pooled["d"] + 1.96 * pooled["se"]
 
 
@@ -26,7 +26,7 @@ def item_d(d: Array, pooled: Json) -> Plot:
     plot.box((-NU * pooled["se"], NU * pooled["se"]), plot.y_span, ZONE, "dead zone")
     for count, left, right in zip(counts, edges, edges[1:], strict=False):
         plot.box((left + 0.005, right - 0.005), (0, count), f"{BLUE}99", "dev items")
-    plot.range(pooled["d"], 1.1 * counts.max(), _bounds(pooled), INK, "pooled D, 95%")
+    plot.error_bar(pooled["d"], 1.1 * counts.max(), _interval(pooled), INK, "pooled D, 95%")
     return plot
 
 
@@ -34,28 +34,28 @@ def pooled_d(rows: Sequence[tuple[str, Json]]) -> Plot:
     plot = Plot((-1.05, 1.05), [name for name, _ in rows], ["D on dev"])
     for at, (_, pooled) in enumerate(rows):
         plot.box((-NU * pooled["se"], NU * pooled["se"]), (at - 0.4, at + 0.4), ZONE, "dead zone")
-        plot.range(pooled["d"], at, _bounds(pooled), BLUE, "pooled D, 95%")
+        plot.error_bar(pooled["d"], at, _interval(pooled), BLUE, "pooled D, 95%")
     plot.line((0, 0), plot.y_span, MUTED, width=1)
     return plot
 
 
 def votes(dev: Mapping[str, float], holdout: Json, ceilings: Mapping[str, float]) -> Plot:
-    """`dev` has each vote's accuracy, and `holdout` its figures. `ceilings` are by split."""
+    """Plot each vote's accuracy on dev and on the holdout, and each split's ceiling."""
     names = list(dict.fromkeys([*dev, *holdout]))
     bounds = [bound for vote in holdout.values() for bound in vote["accuracy_interval"]]
-    plot = Plot(around([*dev.values(), *bounds, *ceilings.values()]), names, ["accuracy"], "x")
+    plot = Plot(axis_span([*dev.values(), *bounds, *ceilings.values()]), names, ["accuracy"], "x")
     for name, accuracy in dev.items():
         plot.dots([accuracy], [names.index(name) - 0.16], BLUE, "development")
     for name, vote in holdout.items():
         at = names.index(name) + 0.16
-        plot.range(vote["accuracy"], at, vote["accuracy_interval"], ORANGE, "holdout, 95%")
+        plot.error_bar(vote["accuracy"], at, vote["accuracy_interval"], ORANGE, "holdout, 95%")
     for split, ceiling in ceilings.items():
         plot.line((ceiling, ceiling), plot.y_span, COLOURS[split], f"{split} ceiling", 1.5, True)
     return plot
 
 
 def saving(offer: Json, unit: str, figure: str, label: str) -> Plot:
-    """A figure against the samples or tokens spent, stopping early and at each fixed number."""
+    """Plot a metric against the samples or tokens spent, for early stopping and fixed counts."""
 
     def known(points: Sequence[Json | None]) -> tuple[list[float], list[float]]:
         kept = [point for point in points if point and point[figure] is not None]
@@ -63,8 +63,8 @@ def saving(offer: Json, unit: str, figure: str, label: str) -> Plot:
 
     x, y = known([*offer["curve"], *offer["fixed"], offer["all_samples"]])
     plot = Plot(
-        around(x, 0),
-        around(y, None if figure == "coverage" else 0),
+        axis_span(x, 0),
+        axis_span(y, None if figure == "coverage" else 0),
         (f"{unit} an item (development)", label),
         "y",
         "x",
@@ -82,13 +82,13 @@ def saving(offer: Json, unit: str, figure: str, label: str) -> Plot:
 
 
 def risk_coverage(
-    splits: Mapping[str, Judged], frozen: Mapping[str, Json], candidates: Sequence[Json]
+    splits: Mapping[str, GradedItems], frozen: Mapping[str, Json], candidates: Sequence[Json]
 ) -> Plot:
-    """`splits` and `frozen` (the gate's figures) are by split: "development" or "holdout"."""
+    """Plot risk against coverage by split. `frozen` has the chosen gate's figures on each split."""
     curves = {split: items.risk_by_coverage() for split, items in splits.items()}
     risky = [row for row in candidates if row["selective_risk"] is not None]
     coverages, risks = ([row[name] for row in risky] for name in ("coverage", "selective_risk"))
-    highest = around([*risks, *(risk.max() for _, risk in curves.values())], 0)
+    highest = axis_span([*risks, *(risk.max() for _, risk in curves.values())], 0)
     labels = "coverage: share of items accepted", "risk: errors among them"
     plot = Plot((0, 1.02), highest, labels, "xy")
     for split, curve in curves.items():
@@ -101,7 +101,7 @@ def risk_coverage(
     return plot
 
 
-def calibration(splits: Mapping[str, Judged], learned: bool) -> Plot:
+def calibration(splits: Mapping[str, GradedItems], learned: bool) -> Plot:
     label = "the gate's probability of being right" if learned else "share of samples behind it"
     plot = Plot((0, 1.02), (0, 1.03), (label, "share that was right"), "xy")
     plot.line((0, 1), (0, 1), MUTED, width=1, dash=True)

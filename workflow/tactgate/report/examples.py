@@ -1,4 +1,4 @@
-"""Escaped errors with their samples, and the commonest respellings."""
+"""Pick the report's examples: accepted errors with their samples, and the commonest respellings."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +16,7 @@ MAX_SPELLINGS = 8
 
 
 def tally_answers(items: Items, item_id: str) -> dict[str, Any]:
-    """An item's most frequent answers, with their counts and mean confidence."""
+    """Return an item's most frequent answers, with their counts and mean confidence."""
     one = items.take(np.array([pc.index(items.ids, item_id).as_py()]))
     candidates = Candidates(one.samples)
     means = candidates.channel().candidate_mean()
@@ -35,11 +35,11 @@ def tally_answers(items: Items, item_id: str) -> dict[str, Any]:
     }
 
 
-def escaped_errors(errors: pa.Table, holder: Callable[[str], Items]) -> list[dict[str, Any]]:
-    """The most trusted of the accepted errors. `holder` gives the items that include an id."""
+def escaped_errors(errors: pa.Table, load_shard: Callable[[str], Items]) -> list[dict[str, Any]]:
+    """Return the most trusted accepted errors. `load_shard` gives the items that include an id."""
     order = [("trust", "descending"), ("item_id", "ascending")]
     rows = errors.sort_by(order)[:MAX_ERRORS].to_pylist()
-    return [row | tally_answers(holder(row["item_id"]), row["item_id"]) for row in rows]
+    return [row | tally_answers(load_shard(row["item_id"]), row["item_id"]) for row in rows]
 
 
 def respellings(spellings: pa.Table) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""A study's findings in plain sentences, shared by the terminal summary and the report."""
+"""State a study's findings in plain sentences, for the terminal summary and the report."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from tactgate.base import layout
 from tactgate.base.errors import few
 from tactgate.report.formatting import measured, percent
-from tactgate.report.headline import advice, applied_stopping, outcome, why_nothing
+from tactgate.report.headline import advice, applied_stopping, outcome, why_none_accepted
 
 Json = Mapping[str, Any]
 
@@ -42,12 +42,8 @@ def _vote(found: Mapping[str, Json]) -> Json:
     return found.get(layout.POLICY, found.get(layout.VOTE, {})).get("vote", {})
 
 
-def status_words(metrics: Json) -> str:
-    return f"{metrics['status'].replace('_', ' ')}: {metrics['status_reason']}"
-
-
 def confidence_finding(pooled: Json, gamma: Json, summary: Json, vote: Json) -> str:
-    """It gives dev's γ only if the vote has no other."""
+    """Say whether confidence helps. Dev's γ is quoted only if the vote does not use another."""
     channels = summary["dev"]["answers_without_confidence"]
     answered = summary["dev"]["samples"] - summary["dev"]["samples_without_answer"]
     if channels.get("confidence", answered) == answered:
@@ -95,7 +91,7 @@ def gate_finding(found: Mapping[str, Json]) -> str:
     chosen = found[layout.GATE]
     row = next(row for row in chosen["candidates"] if row["selected"])
     if not row["accepted"]:
-        return f"{row['name']}. {why_nothing(found)}"
+        return f"{row['name']}. {why_none_accepted(found)}"
     risk = "" if row["selective_risk"] is None else f", risk {percent(row['selective_risk'])}"
     figures = f"Development coverage {percent(row['coverage'])}{risk}."
     if applied_stopping(found):
@@ -137,7 +133,7 @@ def holdout_gate_finding(metrics: Json, policy: Json) -> str:
 
 
 def findings(found: Mapping[str, Json]) -> list[tuple[str, str]]:
-    """(label, sentence) pairs, from those of `SOURCES` that a study has so far."""
+    """Return (label, sentence) pairs from whichever of the `SOURCES` a study has so far."""
     if not (figures := outcome(found)):
         return statistics(found)
     answer, evidence, step = advice(found, figures)
@@ -178,7 +174,8 @@ def statistics(found: Mapping[str, Json]) -> list[tuple[str, str]]:
         rows.append(("Holdout gate", holdout_gate_finding(metrics, found[layout.POLICY])))
         if "all_samples" in metrics:
             rows.append(("All samples", metrics["all_samples"]["summary"]))
-        rows.append(("Status", f"{status_words(metrics)}."))
+        status = metrics["status"].replace("_", " ")
+        rows.append(("Status", f"{status}: {metrics['status_reason']}."))
     elif outlook := found.get(layout.OUTLOOK):
         decided = (
             f"{outlook['items']:,} items decided and sealed, {outlook['accepted']:,} accepted."
@@ -195,7 +192,7 @@ def warnings(documents: Iterable[Json], vote: Json) -> list[str]:
 
 
 def fallback_warnings(estimate: Json) -> list[str]:
-    """Where a label-free estimate fell back to majority voting, and why."""
+    """Say where a label-free estimate fell back to majority voting, and why."""
     overall = f"The {estimate['method']} estimate of γ is 0: {estimate['reason']}."
     alarmed: dict[str, list[str]] = {}
     for name, group in estimate.get("groups", {}).items():

@@ -1,4 +1,4 @@
-"""Figures as text."""
+"""Format figures as text."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def measured(value: float | None, bounds: Sequence[float] | None) -> str:
 
 
 def per_thousand(share: float) -> str:
-    """Whole questions in 1,000, but never none or all for a share that is neither."""
+    """Format a share as a count in 1,000, with decimals where it would round to none or all."""
     count = 1000 * share
     if 0 < count < 0.5 or 999.5 <= count < 1000:
         return f"{min(max(count, 0.01), 999.99):.2f}"

@@ -1,4 +1,4 @@
-"""A split's items with gold, for the curves and comparisons that no artifact holds."""
+"""Compute the curves and comparisons that no artifact holds, from a split's items with gold."""
 
 from dataclasses import dataclass
 
@@ -16,20 +16,20 @@ CURVE_POINTS, CALIBRATION_BINS = 120, 8
 
 
 @dataclass(frozen=True)
-class Judged:
-    """Each item stands for its side of the gate, as in `metrics.json`, by `weight` (in all, 1)."""
+class GradedItems:
+    """Graded items are weighted to stand for their side of the gate, as in `metrics.json`."""
 
     table: pa.Table
     columns: dict[str, Array]
-    weight: Array | None  # None where a side of the gate has no gold
+    weight: Array | None  # shares that sum to 1, or None where a side of the gate has no gold
 
     @staticmethod
-    def of(table: pa.Table) -> "Judged":
+    def of(table: pa.Table) -> "GradedItems":
         known = flags(table["gold"].is_valid()) & flags(table["correct"].is_valid())
         tally = Tally.of(flags(table["accept"]), flags(table["correct"]), known)
         columns = to_arrays(table := table.filter(known))
         weights = tally.weights and np.where(columns["accept"], *tally.weights) / tally.items
-        return Judged(table, columns, weights)
+        return GradedItems(table, columns, weights)
 
     def risk_by_coverage(self) -> tuple[Array, Array]:
         assert self.weight is not None
@@ -39,7 +39,7 @@ class Judged:
         return self.weight[np.argsort(-trust)].cumsum()[at], risk[at]
 
     def calibration(self, learned: bool) -> tuple[Array, Array, Array]:
-        """The mean score, share right and size of bins that hold about equal numbers of items."""
+        """Return the mean score, accuracy and weight of bins with about equal numbers of items."""
         assert self.weight is not None
         score = self.columns[PROBABILITY if learned else "support"]
         if len(edges := np.unique(score)[1:]) >= CALIBRATION_BINS:
@@ -49,14 +49,11 @@ class Judged:
         sizes, total, right = (
             np.bincount(bins, self.weight * v) for v in (1, score, self.columns["correct"])
         )
-        return (
-            total[sizes > 0] / sizes[sizes > 0],
-            right[sizes > 0] / sizes[sizes > 0],
-            sizes[sizes > 0],
-        )
+        filled = sizes > 0
+        return total[filled] / sizes[filled], right[filled] / sizes[filled], sizes[filled]
 
     def against_agreement(self) -> str | None:
-        """How the policy compares with accepting as many items by agreement alone, item by item."""
+        """Compare the policy, item by item, with accepting as many items by agreement alone."""
         weight, accept = self.weight, self.columns["accept"]
         if weight is None or not accept.any():
             return None
@@ -64,12 +61,15 @@ class Judged:
         mass = np.bincount(level, weight)
         taken = ((weight @ accept - (mass.cumsum() - mass)) / mass).clip(0, 1)[level]
         majority = self.columns.get("correct_majority")
-        ours = weight * (accept & ~self.columns["correct"])
-        theirs = weight * taken * ~(self.columns["correct"] if majority is None else majority)
-        lead, noise = (theirs - ours).sum(), 1.96 * np.linalg.norm(theirs - ours) + 1e-12
+        policy = weight * (accept & ~self.columns["correct"])
+        simple = weight * taken * ~(self.columns["correct"] if majority is None else majority)
+        lead, noise = (
+            (simple - policy).sum(),
+            1.96 * np.linalg.norm(simple - policy) + 1e-12,
+        )
         rule = "Accepting" if majority is None else "Accepting the majority's answer to"
         how = "worse" if lead > noise else "better" if lead < -noise else "about as well"
         return (
-            f"{rule} as many questions by agreement alone did {how}: {per_thousand(theirs.sum())} "
-            f"wrong in 1,000, against {per_thousand(ours.sum())}."
+            f"{rule} as many questions by agreement alone did {how}: {per_thousand(simple.sum())} "
+            f"wrong in 1,000, against {per_thousand(policy.sum())}."
         )

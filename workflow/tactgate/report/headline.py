@@ -1,4 +1,4 @@
-"""A study's outcome for someone who decides whether to ship it, in words that need no glossary."""
+"""State a study's outcome in plain words, for someone who decides whether to ship the policy."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -23,8 +23,8 @@ def _about(share: float | None) -> str:
     return f"about {per_thousand(share)}" if share else "none"
 
 
-class Outcome(NamedTuple):
-    """What becomes of the questions. A figure is None where there is no gold to tell it."""
+class Headline(NamedTuple):
+    """A headline says what becomes of the questions. Without gold, some figures are None."""
 
     source: str
     coverage: float
@@ -35,12 +35,12 @@ class Outcome(NamedTuple):
 
     @property
     def wrong(self) -> float | None:
-        """As a share of all questions."""
+        """Return the share of all questions that are accepted with a wrong answer."""
         return 0.0 if not self.coverage else self.risk and self.risk * self.coverage
 
     @property
-    def sorts_nothing(self) -> bool:
-        """Whether it reviews a tenth of the questions or more, to no effect."""
+    def gate_is_useless(self) -> bool:
+        """Return whether the gate reviews at least a tenth of the items without lowering risk."""
         if not self.risk or self.ungated_accuracy is None:
             return False
         return self.coverage <= 0.9 and self.risk >= 1 - self.ungated_accuracy
@@ -64,23 +64,23 @@ class Outcome(NamedTuple):
 
 
 class Advice(NamedTuple):
-    answer: str  # to "ship it?": yes, no, not proven or not tested
+    answer: str  # the answer to "ship it?": yes, no, not proven or not tested
     evidence: str
     next_step: str
 
 
 def applied_stopping(found: Mapping[str, Json]) -> Json | None:
-    """Where there is one, `gate.json` describes only the comparison on every sample."""
+    """Return the stopping artifact if it applies. `gate.json` is then only a comparison."""
     return found[layout.STOPPING] if found.get(layout.STOPPING, {}).get("applied") else None
 
 
-def outcome(found: Mapping[str, Json]) -> Outcome | None:
-    """On the holdout once it is scored, and until then on dev."""
+def outcome(found: Mapping[str, Json]) -> Headline | None:
+    """Return the holdout's figures once it is scored, and dev's until then."""
     if metrics := found.get(layout.METRICS):
         gate, accuracy = metrics["gate"], metrics.get("all_samples", metrics)["accuracy"]
         source = f"{gate['accepted'] + gate['reviewed']:,} holdout questions"
         figures = gate["coverage"], gate["selective_risk"], accuracy, metrics["samples"]["mean"]
-        return Outcome(source, *figures, stopped="all_samples" in metrics)
+        return Headline(source, *figures, stopped="all_samples" in metrics)
     if not (chosen := found.get(layout.GATE)):
         return None
     data, stopping = found[layout.SUMMARY]["dev"], applied_stopping(found)
@@ -88,11 +88,11 @@ def outcome(found: Mapping[str, Json]) -> Outcome | None:
     used = dev | ((stopping["chosen"] or stopping["expected"]) if stopping else {})
     source = f"the {chosen['items']:,} dev questions that the policy was chosen on"
     figures = used["coverage"], used["selective_risk"], dev["accuracy"], used["samples"]
-    return Outcome(source, *figures, stopped=bool(stopping and stopping["rule"]))
+    return Headline(source, *figures, stopped=bool(stopping and stopping["rule"]))
 
 
 def against_majority(found: Mapping[str, Json]) -> str | None:
-    """Says so if the plain majority picks answers as well as the policy's vote does."""
+    """Return a sentence if majority voting picks answers at least as well as the policy's vote."""
     if not (metrics := found.get(layout.METRICS)) or metrics["vote"] == "majority":
         return None
     vote = metrics["votes"][metrics["vote"]]
@@ -153,8 +153,8 @@ def _on_holdout(metrics: Json) -> Advice:
     )
 
 
-def why_nothing(found: Mapping[str, Json]) -> str:
-    """Why the gate accepts no dev item."""
+def why_none_accepted(found: Mapping[str, Json]) -> str:
+    """Explain why the gate accepts no dev item."""
     chosen = found[layout.GATE]
     if stopping := applied_stopping(found):
         return stopping["summary"]
@@ -165,19 +165,19 @@ def why_nothing(found: Mapping[str, Json]) -> str:
     return "Only a gate that reviews everything meets the objective on dev."
 
 
-def advice(found: Mapping[str, Json], figures: Outcome) -> Advice:
+def advice(found: Mapping[str, Json], figures: Headline) -> Advice:
     chosen = applied_stopping(found) or found.get(layout.GATE)
     if not figures.coverage:
         if chosen and not chosen["expected"]["accepted"]:
             step = (
                 "Add gold or samples, or ask less of the gate; `tactgate run dev` shows the effect."
             )
-            return Advice("no", f"It would save no work. {why_nothing(found)}", step)
+            return Advice("no", f"It would save no work. {why_none_accepted(found)}", step)
         if not found[layout.POLICY]["dev"]["expected"]["accepted"]:
             return Advice("no", "It would save no work: it reviews everything.", "Fit another.")
         step = "Check that these questions have as many samples as dev's, and the same confidences."
         return Advice("no", "It would save no work: no holdout question was accepted.", step)
-    if figures.sorts_nothing:
+    if figures.gate_is_useless:
         return Advice(
             "no",
             f"Its automatic answers are wrong at least as often ({percent(figures.risk)}) as all "

@@ -22,7 +22,7 @@ def _number(value: float | None, digits: int = 3) -> str:
 
 
 def _prose(text: str) -> Markup:
-    """A sentence as the terminal has it, with its commands and settings as code."""
+    """Escape a sentence for HTML, and set the commands and settings in backticks as code."""
     return Markup(re.sub(r"`([\w .:{}-]+)`", r"<code>\1</code>", str(escape(text))))
 
 

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
@@ -17,7 +16,7 @@ from tactgate.policy.forms import AnyForm
 from tactgate.policy.gates import PROBABILITY
 from tactgate.report import charts, findings, headline
 from tactgate.report.examples import escaped_errors, respellings
-from tactgate.report.graded_items import Judged
+from tactgate.report.graded_items import GradedItems
 from tactgate.report.html import render_page
 from tactgate.tables.fingerprints import fingerprint, shard_of
 from tactgate.tables.items import Items
@@ -27,11 +26,11 @@ Json = Mapping[str, Any]
 
 MAX_CHART_ROWS = 12
 MAX_TABLE_ROWS = 30
-_JUDGED = ("item_id", "group", "answer", "gold", "correct", "trust", "support", "agreement")
+_COLUMNS = ("item_id", "group", "answer", "gold", "correct", "trust", "support", "agreement")
 
 
-class Results(Protocol):
-    """The part of a rule's job that a report needs."""
+class ReportJob(Protocol):
+    """A report needs only this part of a rule's job."""
 
     settings: Json
 
@@ -44,22 +43,21 @@ def _largest(groups: Json, size: str, most: int) -> list[tuple[str, Any]]:
     return sorted(sorted(groups.items(), key=lambda pair: -pair[1][size])[:most])
 
 
-def _judged_items(job: Results, found: Mapping[str, Json]) -> dict[str, Judged]:
-    """By split, the items whose shipped answer is known to be right or wrong."""
+def _graded_items(job: ReportJob, found: Mapping[str, Json]) -> dict[str, GradedItems]:
+    """Return, by split, the items whose shipped answer is known to be right or wrong."""
     tables = {}
     if found.get(layout.FIT_SUMMARY, {}).get("labelled"):
         gold = read_table(job.input(layout.FIT_GRADES))["gold"]
         tables["development"] = read_table(job.input(layout.GATE_ITEMS)).append_column("gold", gold)
     if layout.METRICS in found:
-        path = job.input(layout.SCORED)
-        wanted = (*_JUDGED, "correct_majority", "decision", "copy", "disputed_fields", PROBABILITY)
-        scored = read_table(path, [name for name in pq.read_schema(path).names if name in wanted])
+        wanted = (*_COLUMNS, "correct_majority", "decision", "copy", "disputed_fields", PROBABILITY)
+        scored = read_table(job.input(layout.SCORED), wanted)
         scored = scored.append_column("accept", pc.equal(scored["decision"], "ACCEPT"))
         tables["holdout"] = scored.filter(pc.invert(scored["copy"]))
-    return {split: Judged.of(table) for split, table in tables.items()}
+    return {split: GradedItems.of(table) for split, table in tables.items()}
 
 
-def _confidence_pictures(job: Results, pooled: Json) -> dict[str, Any]:
+def _confidence_pictures(job: ReportJob, pooled: Json) -> dict[str, Any]:
     pictures = {}
     if pooled["d"] is not None:
         d = read_table(job.input(layout.DISCRIMINATION), ["d"])["d"].drop_null().to_numpy()
@@ -75,20 +73,20 @@ def _confidence_pictures(job: Results, pooled: Json) -> dict[str, Any]:
     return pictures
 
 
-def _gate_pictures(found: Mapping[str, Json], judged: Mapping[str, Judged]) -> dict[str, Any]:
+def _gate_pictures(found: Mapping[str, Json], graded: Mapping[str, GradedItems]) -> dict[str, Any]:
     dev, metrics = found.get(layout.GATE, {}), found.get(layout.METRICS, {})
     frozen = {"development": dev.get("expected", {}), "holdout": metrics.get("gate", {})}
-    learned = all(PROBABILITY in items.columns for items in judged.values())
+    learned = all(PROBABILITY in items.columns for items in graded.values())
     pooled, ceilings = found.get(layout.POOLED), {}
-    if "development" in judged and pooled:
+    if "development" in graded and pooled:
         ceilings["development"] = pooled["items_with_gold_in_pool"] / pooled["items"]
-    if "holdout" in judged:
+    if "holdout" in graded:
         ceilings["holdout"] = metrics["ceiling"]
-    scored = metrics["votes"] if "holdout" in judged else {}
+    scored = metrics["votes"] if "holdout" in graded else {}
     return {
         "votes": charts.votes(found.get(layout.VOTE, {}).get("accuracy", {}), scored, ceilings),
-        "risk": charts.risk_coverage(judged, frozen, dev.get("candidates", [])),
-        "calibration": charts.calibration(judged, learned),
+        "risk": charts.risk_coverage(graded, frozen, dev.get("candidates", [])),
+        "calibration": charts.calibration(graded, learned),
     }
 
 
@@ -103,24 +101,23 @@ def _saving_pictures(offer: Json) -> dict[str, Any]:
 
 
 def _pictures(
-    job: Results, found: Mapping[str, Json], judged: Mapping[str, Judged]
+    job: ReportJob, found: Mapping[str, Json], graded: Mapping[str, GradedItems]
 ) -> dict[str, Any]:
-    pictures: dict[str, Any] = {}
-    if pooled := found.get(layout.POOLED):
-        pictures |= _confidence_pictures(job, pooled)
-    if weighed := {split: items for split, items in judged.items() if items.weight is not None}:
+    pooled = found.get(layout.POOLED)
+    pictures = _confidence_pictures(job, pooled) if pooled else {}
+    if weighed := {split: items for split, items in graded.items() if items.weight is not None}:
         pictures |= _gate_pictures(found, weighed)
     if offer := found.get(layout.STOPPING):
         pictures |= _saving_pictures(offer)
     return pictures
 
 
-def _escaped(job: Results, split: str, items: Judged) -> dict[str, Any]:
+def _escaped(job: ReportJob, split: str, items: GradedItems) -> dict[str, Any]:
     @cache
     def read(name: str) -> Items:
         return Items.read(job.input(name))
 
-    def holder(item_id: str) -> Items:
+    def load_shard(item_id: str) -> Items:
         if split != "holdout":
             return read(layout.FIT_SAMPLE)
         shards = job.settings["shards"]
@@ -128,19 +125,19 @@ def _escaped(job: Results, split: str, items: Judged) -> dict[str, Any]:
         return read(layout.SAMPLES.format(split=split, shard=shard))
 
     errors = items.table.filter(pc.and_(items.table["accept"], pc.invert(items.table["correct"])))
-    return {"split": split, "count": len(errors), "rows": escaped_errors(errors, holder)}
+    return {"split": split, "count": len(errors), "rows": escaped_errors(errors, load_shard)}
 
 
-def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str, Any]]) -> str:
+def render(job: ReportJob, stage: str, artifacts: list[str], rules: list[dict[str, Any]]) -> str:
     found = {name: job.read(name) for name in findings.SOURCES if name in artifacts}
     for name in artifacts:
         job.input(name)
-    judged = _judged_items(job, found)
-    pictures = _pictures(job, found, judged) | {"rules": charts.rule_graph(rules)}
-    latest, figures = list(judged.items())[-1:], headline.outcome(found)
+    graded = _graded_items(job, found)
+    pictures = _pictures(job, found, graded) | {"rules": charts.rule_graph(rules)}
+    latest, figures = list(graded.items())[-1:], headline.outcome(found)
     # Items that stopped early have no agreement on every sample to compare with.
     compared = [] if figures and figures.stopped else [items for _, items in latest]
-    simpler = [*map(Judged.against_agreement, compared), headline.against_majority(found)]
+    simpler = [*map(GradedItems.against_agreement, compared), headline.against_majority(found)]
     metrics, chosen = found.get(layout.METRICS), found.get(layout.GATE)
     dev_groups = {
         g: m | {"items": m["accepted"] + m["reviewed"]}
@@ -148,10 +145,10 @@ def render(job: Results, stage: str, artifacts: list[str], rules: list[dict[str,
     }
     groups = metrics["groups"] if metrics else dev_groups
     classes = metrics or {}
-    if not metrics and "development" in judged:
+    if not metrics and "development" in graded:
         kind = found[layout.KIND]
         reading = from_json(kind["reader"], Reader), from_json(kind["form"], AnyForm | None)
-        classes = class_scores(judged["development"].table, *reading)
+        classes = class_scores(graded["development"].table, *reading)
     frozen = job.record("freeze_policy") if layout.POLICY in found else None
     return render_page(
         "report.html.j2",

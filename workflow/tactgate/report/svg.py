@@ -1,4 +1,4 @@
-"""Small charts as inline SVG, about as wide as a phone. All text goes in escaped."""
+"""Draw small charts as inline SVG, about as wide as a phone. All text is escaped."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,9 +6,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-BLUE, ORANGE, GREEN, RED = "#2b6cb0", "#c05621", "#2f855a", "#c53030"
+BLUE, ORANGE, RED = "#2b6cb0", "#c05621", "#c53030"
 MUTED, ZONE, INK = "#718096", "#dde3ea", "#1a202c"
 WIDTH, RIGHT, TOP, BOTTOM, ROW = 420, 18, 10, 44, 26
+MAX_LABEL = 19
 
 Span = tuple[float, float]
 Values = Iterable[float]
@@ -24,23 +25,23 @@ def element(tag: str, content: Any = "", **attributes: Any) -> Markup:
     return Markup("<{0}{1}>{2}</{0}>").format(tag, Markup().join(pairs), content)
 
 
-def picture(shapes: Iterable[Markup], height: float, width: float = WIDTH) -> Markup:
-    return element("svg", Markup().join(shapes), viewBox=f"0 0 {width} {height}")
+def picture(shapes: Iterable[Markup], height: float) -> Markup:
+    return element("svg", Markup().join(shapes), viewBox=f"0 0 {WIDTH} {height}")
 
 
-def short(label: str, most: int = 19) -> str:
-    """One line about `most` Latin letters wide."""
+def truncate_label(label: str) -> str:
+    """Cut a label to one line, about `MAX_LABEL` Latin letters wide."""
     text, width = "", 0
-    for character in label[: most + 1]:
+    for character in label[: MAX_LABEL + 1]:
         width += 1 + (character >= "\u2e80")
-        if width > most:
+        if width > MAX_LABEL:
             return text[:-1] + "…"
         text += character if character.isprintable() else " "
     return text
 
 
 def ticks(span: Span, whole: bool = False) -> list[float]:
-    """Three to six round values."""
+    """Return up to six round values within the span."""
     rough = (span[1] - span[0]) / 5.5
     unit = 10.0 ** math.floor(math.log10(rough))
     step = max(next(unit * m for m in (1, 2, 5, 10) if unit * m >= rough), whole)
@@ -48,8 +49,8 @@ def ticks(span: Span, whole: bool = False) -> list[float]:
     return [at * step for at in range(first, last + 1)]
 
 
-def around(values: Values, low: float | None = None) -> Span:
-    """A span with a margin round the values. It starts at `low`, if that is given."""
+def axis_span(values: Values, low: float | None = None) -> Span:
+    """Return a span with a margin round the values. It starts at `low`, if that is given."""
     least, most = min(values := list(values)), max(values)
     least = least if low is None else low
     margin = max(0.08 * (most - least), 0.005)
@@ -57,7 +58,7 @@ def around(values: Values, low: float | None = None) -> Span:
 
 
 class Plot:
-    """Axes to draw on. `y` is a span, or the names of rows from the top down.
+    """A plot is a pair of axes to draw on. `y` is a span, or the names of rows from the top down.
 
     `percent` and `whole` name the axes, "x" or "y", whose values are shares or counts.
     """
@@ -75,9 +76,9 @@ class Plot:
             return [(at, f"{scale * at:,.8g}{unit}") for at in ticks(span, axis in whole)]
 
         if isinstance(y, list):
-            rows: list[tuple[float, str]] = list(enumerate(map(short, y)))
+            rows: list[tuple[float, str]] = list(enumerate(map(truncate_label, y)))
             self.y_span, self.floor = (len(y) - 0.5, -0.5), TOP + ROW * len(y)
-            self.left = 14 + 7 * min(19, max(len(name.encode()) for name in y))
+            self.left = 14 + 7 * min(MAX_LABEL, max(len(name.encode()) for name in y))
         else:
             rows, self.y_span, self.floor, self.left = marks("y", y), y, 220, 64
         self.x_span, self.shapes, self.legend = x, list[Markup](), dict[str, str]()
@@ -141,8 +142,7 @@ class Plot:
         )
         self._key(label, "■", colour)
 
-    def range(self, x: float, y: float, bounds: Values, colour: str, label: str = "") -> None:
-        """A dot with a bar across it."""
+    def error_bar(self, x: float, y: float, bounds: Values, colour: str, label: str = "") -> None:
         self.line(bounds, (y, y), colour, width=1.5)
         self.dots([x], [y], colour, label)
 

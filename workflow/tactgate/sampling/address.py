@@ -1,4 +1,4 @@
-"""Where an endpoint is, and which of the environment's credentials it may be sent unasked."""
+"""Parse an endpoint's URL, and tell whether it is OpenAI's or a loopback address."""
 
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -9,7 +9,7 @@ from tactgate.base.errors import InputError
 
 @dataclass(frozen=True)
 class Address:
-    """A checked `--base-url`. Messages name the host alone, since a URL may hold a secret."""
+    """An address is a checked `--base-url`. Messages show only `host`: a URL may hold a secret."""
 
     url: str
     host: str

@@ -1,4 +1,4 @@
-"""Fill one model's empty slots: many requests at a time, each response stored as it arrives."""
+"""Fill one model's empty sample slots concurrently, storing each response as it arrives."""
 
 import asyncio
 import random
@@ -8,27 +8,28 @@ from functools import partial
 
 from tactgate.importers.log_entry import Sample
 from tactgate.sampling.dialect import Dialect
-from tactgate.sampling.endpoint import Failure, Trouble
+from tactgate.sampling.endpoint import Failure, FailureKind
 from tactgate.sampling.questions import Question
 from tactgate.sampling.response import Reply
 from tactgate.sampling.run_config import RunConfig, Supplier
-from tactgate.sampling.run_state import Run
+from tactgate.sampling.run_state import RunState
 from tactgate.sampling.series_guard import SeriesGuard
 from tactgate.sampling.store import Store
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 300
 # Eight tries span a minute, which is the usual window of a rate limit.
-TRIES = {Trouble.BUSY: 8, Trouble.FAULT: 4, Trouble.UNREACHABLE: 3}
-# Requests are spaced evenly over the quickest reply's time. Sent in a bunch, they come back in one,
-# and each waits while all the others are handled.
+TRIES = {FailureKind.BUSY: 8, FailureKind.FAULT: 4, FailureKind.UNREACHABLE: 3}
+# Requests are spaced evenly over the fastest reply's latency. If they are sent in a burst, their
+# replies arrive in a burst, and each reply waits while all the others are handled.
 LONGEST_GAP = 0.002
-BEAT = 0.008  # those due within one beat go together, since waking for each costs a tenth more CPU
-# So many requests given up, with no success between them, stop the run.
+# Requests that are due within one interval go together, since waking for each costs 10% more CPU.
+SEND_INTERVAL = 0.008
+# The run stops when this many requests in a row have been given up.
 FAILURES_AT_FIRST, FAILURES_LATER = 3, 16
 
 
-def requests_for(slots: Sequence[int], n: int) -> Iterator[list[int]]:
-    """Runs of at most `n` slots, with no gaps, since their seeds follow one another."""
+def group_slots(slots: Sequence[int], n: int) -> Iterator[list[int]]:
+    """Group slots into requests of at most `n` consecutive slots, whose seeds are consecutive."""
     run: list[int] = []
     for slot in slots:
         if run and (len(run) == n or slot != run[-1] + 1):
@@ -40,27 +41,27 @@ def requests_for(slots: Sequence[int], n: int) -> Iterator[list[int]]:
 
 
 class Collector:
-    def __init__(self, supplier: Supplier, order: RunConfig, store: Store, run: Run) -> None:
-        self._name, self._endpoint, self._most = supplier.name, supplier.endpoint, supplier.samples
-        self._dialect = Dialect(supplier.recipe, order.n, order.seed, supplier.recipe.logprobs)
+    def __init__(self, source: Supplier, config: RunConfig, store: Store, run: RunState) -> None:
+        self._name, self._endpoint, self._most = source.name, source.endpoint, source.samples
+        self._dialect = Dialect(source.recipe, config.n, config.seed, source.recipe.logprobs)
         self._store, self._run = store, run
-        # One request at a time, until one has succeeded.
-        self._turns = asyncio.Semaphore(1)
+        # Only one request is sent at a time until one has succeeded.
+        self._semaphore = asyncio.Semaphore(1)
         self._successes = self._streak = 0
-        self._paused_until = self._next_turn = 0.0
+        self._paused_until = self._next_send = 0.0
         self._gap = LONGEST_GAP
         self._answered = False  # whether a response with choices has come
-        self.guard = SeriesGuard(supplier, store, run)
+        self.guard = SeriesGuard(source, store, run)
         self.failed_before = store.failed_runs(self._name)
 
     async def draw(self, question: Question, start: int, count: int) -> tuple[list[Sample], bool]:
-        """The samples of `count` slots, and whether the run lasted to fill them all."""
+        """Return the samples in `count` slots, and whether the run lasted to fill them all."""
         slots = range(start, min(start + count, self._most))
         found = self._store.samples(self._name, question.id, slots)
         if empty := [slot for slot in slots if slot not in found]:
             self.guard.recall(question.id)
             rejected: list[Failure] = []
-            runs = requests_for(empty, self._dialect.n)
+            runs = group_slots(empty, self._dialect.n)
             filled = await asyncio.gather(*(self._fill(question, run, rejected) for run in runs))
             if not all(filled):
                 return [], False
@@ -68,8 +69,11 @@ class Collector:
         return [*found.values()], True
 
     async def _fill(self, question: Question, slots: list[int], rejected: list[Failure]) -> bool:
-        """`rejected` is shared by an item's requests: what one is refused, none asks again."""
-        async with self._turns:
+        """Fill slots or mark them failed, and return False if the run stopped first.
+
+        An item's requests share `rejected`, so that none repeats a request that was refused.
+        """
+        async with self._semaphore:
             while slots and not rejected:
                 try:
                     if not (filled := await self._request(question, slots)):
@@ -77,7 +81,7 @@ class Collector:
                     slots = [slot for slot in slots if slot not in filled]
                 except Failure as failure:
                     self._count_failure(question, failure)
-                    rejected += [failure] * (failure.trouble is Trouble.REJECTED)
+                    rejected += [failure] * (failure.kind is FailureKind.REJECTED)
                     self._give_up(question, slots, failure)
                     return True
             if slots:
@@ -85,26 +89,26 @@ class Collector:
         return True
 
     async def _request(self, question: Question, slots: list[int]) -> list[int]:
-        """Ask until there is a reply, and return the slots it filled, or none if the run stops."""
+        """Retry until a reply comes, and return the slots it filled, or none if the run stops."""
         prompt = self._dialect.recipe.prompt(question.fields)
         tries, successes = 0, self._successes
         trial: Dialect | None = None
-        self._next_turn = max(time.monotonic(), self._next_turn + self._gap)
-        again = self._next_turn // BEAT * BEAT
+        self._next_send = max(time.monotonic(), self._next_send + self._gap)
+        again = self._next_send // SEND_INTERVAL * SEND_INTERVAL
         while await self._run.may_send(partial(self._not_before, again)):
             dialect = trial or self._dialect
-            asked = next(requests_for(slots, dialect.n))
+            asked = next(group_slots(slots, dialect.n))
             request = dialect.request(prompt, question.id, asked[0], len(asked))
             sent = time.monotonic()
             try:
                 reply = await self._endpoint.ask(request)
             except Failure as failure:
-                if not self._successes and (simpler := dialect.give_way(failure)):
+                if not self._successes and (simpler := dialect.fall_back(failure)):
                     trial = simpler
                     continue
                 others_succeed, successes = self._successes > successes, self._successes
                 # A rate limit that lets others through is only a queue.
-                tries = 1 if others_succeed and failure.trouble is Trouble.BUSY else tries + 1
+                tries = 1 if others_succeed and failure.kind is FailureKind.BUSY else tries + 1
                 again = time.monotonic() + self._wait_after(failure, tries, others_succeed)
                 continue
             self._gap = min(self._gap, (time.monotonic() - sent) / self._run.limits.concurrency)
@@ -124,14 +128,14 @@ class Collector:
         return max(again, self._paused_until)
 
     def _wait_after(self, failure: Failure, tries: int, others_succeed: bool) -> float:
-        """Seconds until the next try. Raises the failure if this request is given up."""
-        spent = tries >= TRIES.get(failure.trouble, 1)
+        """Return the seconds until the next try, or raise the failure to give the request up."""
+        spent = tries >= TRIES.get(failure.kind, 1)
         if (failure.wait or 0) > LONGEST_WAIT:
             self._run.fail(f"the server asks for a wait of {failure.wait:,.0f} s. {failure.cause}")
-        elif spent and failure.trouble in (Trouble.DENIED, Trouble.BUSY):
+        elif spent and failure.kind in (FailureKind.DENIED, FailureKind.BUSY):
             self._run.fail(failure.cause)
         elif spent:
-            if failure.trouble is Trouble.UNREACHABLE and not others_succeed:
+            if failure.kind is FailureKind.UNREACHABLE and not others_succeed:
                 self._run.fail(failure.cause)
             raise failure
         elif failure.wait:
@@ -142,7 +146,7 @@ class Collector:
         run = self._run
         if not self._successes:
             for _ in range(run.limits.concurrency - 1):
-                self._turns.release()
+                self._semaphore.release()
         self._successes, self._streak = self._successes + 1, 0
         if len(reply.samples) < asked and self._dialect.n > 1:
             # If one cut-off sample fails its whole request, only short replies get through.
@@ -157,11 +161,11 @@ class Collector:
         run.tokens += reply.tokens
         if not self._answered:
             self._answered = True
-            run.notes += self._first_impressions(reply)
+            run.notes += self._first_reply_notes(reply)
         if run.limits.max_total_tokens is not None and not run.tokens:
             run.fail("the server reports no token counts, so cap the run with --max-requests")
 
-    def _first_impressions(self, reply: Reply) -> Iterator[str]:
+    def _first_reply_notes(self, reply: Reply) -> Iterator[str]:
         model = self._dialect.recipe.model
         if reply.model and model not in reply.model:
             yield f"{model!r} was asked for, and the server says that it is {reply.model!r}."
@@ -169,7 +173,7 @@ class Collector:
             yield "the first response has no logprobs, so expect samples without confidence."
 
     def _count_failure(self, question: Question, failure: Failure) -> None:
-        rejected = failure.trouble is Trouble.REJECTED
+        rejected = failure.kind is FailureKind.REJECTED
         # An item that is refused again, as too long say, tells nothing about the server.
         known = rejected and question.id in self.failed_before and self._store.series()
         self._streak += not known

@@ -1,4 +1,4 @@
-"""The parts of a request that some servers refuse, and that a run can do without."""
+"""Adapt requests to a server that refuses optional fields, such as `logprobs` or `seed`."""
 
 import hashlib
 import json
@@ -6,13 +6,13 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tactgate.sampling.endpoint import Failure, Trouble
+from tactgate.sampling.endpoint import Failure, FailureKind
 from tactgate.sampling.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How requests are written for one server. `notes` say how that differs from what was asked."""
+    """A dialect writes requests for one server. `notes` tell the user what had to be changed."""
 
     recipe: Recipe
     n: int
@@ -35,13 +35,13 @@ class Dialect:
             request["seed"] = int.from_bytes(drawn[:4]) // 4 + slot
         return request
 
-    def give_way(self, failure: Failure) -> "Dialect | None":
+    def fall_back(self, failure: Failure) -> "Dialect | None":
         """Return a dialect without what the failure seems to be about, or None if there is none.
 
         Servers share no code for an unknown field, but they do name it. This is only a guess,
         so a run adopts the new dialect only once a request in it has succeeded.
         """
-        if failure.trouble is not Trouble.REJECTED:
+        if failure.kind is not FailureKind.REJECTED:
             return None
         said = failure.cause.lower()
         if self.logprobs and "logprob" in said:

@@ -1,4 +1,4 @@
-"""One request to a chat completions endpoint, and what its failure means for the run."""
+"""Send one request to a chat completions endpoint, and classify its failure."""
 
 import os
 import re
@@ -22,23 +22,23 @@ _ABOUT_THE_KEY = re.compile("api.?key|authenticat|authoriz", re.IGNORECASE)
 _NO_QUOTA = {"insufficient_quota", "billing_hard_limit_reached", "billing_not_active"}
 
 
-class Trouble(Enum):
-    BUSY = auto()  # wait, and it will pass
-    FAULT = auto()  # the server failed; it may not next time
+class FailureKind(Enum):
+    BUSY = auto()  # rate-limited or overloaded, which passes with time
+    FAULT = auto()  # a server error, which a retry may avoid
     UNREACHABLE = auto()
-    REJECTED = auto()  # this request will never do
-    DENIED = auto()  # no request will
+    REJECTED = auto()  # a refusal of this request, which no retry changes
+    DENIED = auto()  # a refusal of every request
 
 
 @dataclass
 class Failure(Exception):
-    trouble: Trouble
+    kind: FailureKind
     cause: str
     wait: float | None = None
 
 
 class Endpoint:
-    """Sends requests to one server. The API key never leaves this object except in a request."""
+    """An endpoint sends requests to one server. The API key leaves it only in a request."""
 
     def __init__(self, base_url: str, key_variable: str | None, timeout: float) -> None:
         self._address = address = Address.parse(base_url)
@@ -66,8 +66,7 @@ class Endpoint:
         class Client(openai.AsyncOpenAI):
             @property
             def default_headers(self) -> dict[str, Any]:
-                """The stock client adds the organisation, project and custom headers that the
-                environment holds. Those are meant for OpenAI, and go to no other server."""
+                """Keep the environment's organisation, project and custom headers for OpenAI."""
                 if is_openai:
                     return super().default_headers
                 return {"Accept": _JSON, "Content-Type": _JSON, "User-Agent": self.user_agent}
@@ -89,18 +88,18 @@ class Endpoint:
 
         asked = request.get("n", 1)
         try:
-            # As bytes: the client's own models cost more time than all the rest.
+            # Ask for bytes, since the client's response models cost more time than all the rest.
             raw = await self._client.post(
                 f"{self._address.url}/chat/completions", cast_to=bytes, body=request
             )
         except openai.APIStatusError as error:
             response = error.response
             wait = _retry_after(response.headers)
-            return self._reply(asked, response.status_code, self._hide(response.content), wait)
+            return self._reply(asked, response.status_code, self._redact(response.content), wait)
         except openai.APIError as error:
-            cause = self._hide(str(error.__cause__ or error).encode()).decode()
-            raise Failure(Trouble.UNREACHABLE, f"no reply from {self.host}: {cause}") from None
-        return self._reply(asked, 200, self._hide(raw), None)
+            cause = self._redact(str(error.__cause__ or error).encode()).decode()
+            raise Failure(FailureKind.UNREACHABLE, f"no reply from {self.host}: {cause}") from None
+        return self._reply(asked, 200, self._redact(raw), None)
 
     def _reply(self, asked: int, status: int, raw: bytes, wait: float | None) -> Reply:
         """Read a response, or raise the failure that it stands for."""
@@ -109,12 +108,12 @@ class Endpoint:
             if reply is None:
                 raise self._failure(status, raw, wait)
             if all(sample.interrupted for sample in reply.samples[:asked]):
-                raise Failure(Trouble.FAULT, f"{self.host} gave up on the request part-way")
+                raise Failure(FailureKind.FAULT, f"{self.host} gave up on the request part-way")
             if all(sample.fault for sample in reply.samples):
                 raise InputError(reply.samples[0].fault)
         except InputError as error:
             cause = f"{self.host} sent a response that cannot be read: {error}"
-            raise Failure(Trouble.REJECTED, cause) from None
+            raise Failure(FailureKind.REJECTED, cause) from None
         return reply
 
     def _failure(self, status: int, raw: bytes, wait: float | None) -> Failure:
@@ -123,27 +122,27 @@ class Endpoint:
         said = "".join(filter(str.isprintable, said[:400]))
         cause = f"{self.host} answered {status}{' with no choices' * (status == 200)}: {said}"
         if status == 200 and error.status:
-            status = error.status  # a gateway passes on the failure of the server behind it
+            status = error.status  # A gateway passes on the status of the server behind it.
         if status == 402 or error.codes & _NO_QUOTA:
-            return Failure(Trouble.DENIED, f"the quota is exhausted. {cause}")
+            return Failure(FailureKind.DENIED, f"the quota is exhausted. {cause}")
         # Some servers answer a request that has no key with 400 or 403.
         wants_key = not self._key and status in (400, 403) and _ABOUT_THE_KEY.search(said)
         if status == 401 or "invalid_api_key" in error.codes or wants_key:
             state = f"the API key in {self._variable} was refused"
             state = state if self._key else "no API key was sent"
             advice = "Name the variable that holds this server's key with --api-key-env"
-            return Failure(Trouble.DENIED, f"{state}. {advice}. {cause}")
+            return Failure(FailureKind.DENIED, f"{state}. {advice}. {cause}")
         if status in (404, 405) or 300 <= status < 400:
             advice = "check --model, and --base-url, which usually ends in /v1 (Azure: /openai/v1)"
-            return Failure(Trouble.DENIED, f"{advice}. {cause}")
+            return Failure(FailureKind.DENIED, f"{advice}. {cause}")
         if status in (429, 503, 529):
-            return Failure(Trouble.BUSY, cause, wait)
+            return Failure(FailureKind.BUSY, cause, wait)
         if status in (200, 408, 409) or status >= 500:
-            return Failure(Trouble.FAULT, cause, wait)
-        return Failure(Trouble.REJECTED, cause)
+            return Failure(FailureKind.FAULT, cause, wait)
+        return Failure(FailureKind.REJECTED, cause)
 
-    def _hide(self, raw: bytes) -> bytes:
-        """Servers quote a key that they refuse, and a gateway may echo the request."""
+    def _redact(self, raw: bytes) -> bytes:
+        """Remove the API key. Servers quote a key that they refuse, and gateways echo requests."""
         if len(self._key) >= _SHORTEST_SECRET:
             for spelling in (self._key, self._key.replace("/", "\\/")):
                 raw = raw.replace(spelling.encode(), b"[key]")

@@ -55,7 +55,7 @@ def write_study(
     with staged(folder) as new:
         stopped_early = any(s.stopped_early for s in series)
         pattern = changes["answers"].get("pattern")
-        placed = _placed(store, questions)
+        placed = _log_entries(store, questions)
         tally = write_trajectories(placed, new / TRAJECTORIES, pattern, stopped_early)
         if gold is not None:
             pq.write_table(gold, new / GOLD)
@@ -65,13 +65,13 @@ def write_study(
 
 
 def _entry(series: Series, recorded: dict[str, Any] | None, reported: str | None) -> dict[str, Any]:
-    """Return a model's entry under `sampling`. A true one stays, as a policy's hash covers it."""
+    """Return a model's `sampling` entry. A correct one is kept, as a policy's hash covers it."""
     if recorded and not differences(recorded, series.settings):
         return recorded
     return series.settings | ({REPORTED_MODEL: reported} if reported else {})
 
 
-def _placed(store: Store, questions: Sequence[Question]) -> Iterator[tuple[Item, LogEntry]]:
+def _log_entries(store: Store, questions: Sequence[Question]) -> Iterator[tuple[Item, LogEntry]]:
     series = store.series()
     for q in questions:
         item = Item(q.id, q.id, STORE, None, [], q.group)

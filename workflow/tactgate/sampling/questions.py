@@ -35,9 +35,9 @@ class Question:
 
 
 def read_questions(
-    path: Path, renames: Mapping[str, str], recipe: Recipe, literals: Collection[str] = ()
+    path: Path, renames: Mapping[str, str], recipe: Recipe, literals: Collection[str]
 ) -> tuple[list[Question], pa.Table | None]:
-    """The questions, and their gold if there is any. A row may repeat for each accepted answer."""
+    """Return the questions, and their gold if any. A row may repeat for each accepted answer."""
     gold_name = fold_name(renames.get("gold", "gold"))
     placeholders = recipe.placeholders()
     # Gold may also be a column for each field of the reply.
@@ -55,15 +55,15 @@ def read_questions(
     with naming(path):
         rows, filled = 0, set[str]()
         for batch in read_batches(path, choose):
-            for ours in ("item_id", "question", *renames.keys() - {"gold"}):
-                if ours not in batch.columns:
-                    raise _missing(renames.get(ours, ours), ours, batch.names)
-            sent = {n: theirs for n, theirs in choose(batch.names).items() if n in placeholders}
-            for name, theirs in sent.items():
-                guessed = name != "question" and _GOLD_NAMES.fullmatch(fold_name(theirs))
-                if guessed or is_gold(theirs) or fold_name(theirs) == gold_name:
+            for standard in ("item_id", "question", *renames.keys() - {"gold"}):
+                if standard not in batch.columns:
+                    raise _missing(renames.get(standard, standard), standard, batch.names)
+            sent = {n: actual for n, actual in choose(batch.names).items() if n in placeholders}
+            for name, actual in sent.items():
+                guessed = name != "question" and _GOLD_NAMES.fullmatch(fold_name(actual))
+                if guessed or is_gold(actual) or fold_name(actual) == gold_name:
                     raise InputError(
-                        f"the prompt's {{{name}}} would send the column {theirs!r}, and gold is "
+                        f"the prompt's {{{name}}} would send the column {actual!r}, and gold is "
                         "never sent. If it is not gold, give the column another name."
                     )
             filled |= sent.keys()
@@ -116,8 +116,8 @@ def _questions(columns: dict[str, pa.Array], sent: Collection[str]) -> list[Ques
     return questions
 
 
-def _missing(theirs: str, ours: str, names: Sequence[str]) -> InputError:
+def _missing(actual: str, standard: str, names: Sequence[str]) -> InputError:
     return InputError(
-        f"no column {theirs!r}; the file has {few(names, 20) or 'no columns'}. "
-        f"Name yours with --column {ours}=NAME"
+        f"no column {actual!r}; the file has {few(names, 20) or 'no columns'}. "
+        f"Name yours with --column {standard}=NAME"
     )

@@ -1,4 +1,4 @@
-"""What is asked of a model, apart from the question: the prompt and the sampling settings."""
+"""Describe what is asked of a model apart from the question: the prompt and sampling settings."""
 
 import hashlib
 import json
@@ -11,16 +11,16 @@ import msgspec
 from tactgate.base.errors import InputError, few
 from tactgate.base.structs import Struct
 
-# Recorded beside a model's settings: what the server called the model in its responses.
+# This key, beside a model's settings, holds what the server called the model in its responses.
 REPORTED_MODEL = "reported_model"
 # Other braces, as in a JSON example or in \boxed{answer}, are sent as they are.
 _PLACEHOLDER = re.compile(r"(?<!\\boxed)\{([^\W\d][\w.]*)\}")
-# A name in braces, however it is spaced, unless it is an argument in LaTeX such as \frac{a}{b}.
+# This matches a name in braces, however it is spaced, but no LaTeX argument such as \frac{a}{b}.
 _BRACED_NAME = re.compile(
     r"(?:\\[A-Za-z]{2,}\*?|[_^])(?:\{(?:[^{}]|\{[^{}]*\})*\})+"
     r"|\{(?P<name> *[^\W\d][\w. -]*(?:![rsa])?)\}"
 )
-_OPTIONS = {
+_RESERVED_FIELDS = {
     "model": "--model",
     "messages": "--messages",
     "n": "--n",
@@ -36,18 +36,18 @@ class Message(Struct, frozen=True):
 
 
 class Recipe(Struct, frozen=True):
-    """Samples of one recipe are alike, and may be pooled. `body` is the rest of the request."""
+    """A recipe is a request without its question. Samples of one recipe are interchangeable."""
 
     model: str
     messages: list[Message]
-    body: dict[str, Any]
+    body: dict[str, Any]  # the request's other fields
     logprobs: bool = True
 
     def __post_init__(self) -> None:
         if "question" not in self.placeholders():
             raise InputError("the prompt must hold {question}, where each question goes")
-        for name in sorted(self.body.keys() & _OPTIONS.keys()):
-            raise InputError(f"--extra-body cannot set `{name}`. Use {_OPTIONS[name]}.")
+        for name in sorted(self.body.keys() & _RESERVED_FIELDS.keys()):
+            raise InputError(f"--extra-body cannot set `{name}`. Use {_RESERVED_FIELDS[name]}.")
 
     def placeholders(self) -> set[str]:
         return {name for m in self.messages for name in _PLACEHOLDER.findall(m.content)}
@@ -63,7 +63,7 @@ class Recipe(Struct, frozen=True):
         return limit if isinstance(limit, int) else 0
 
     def answer_fields(self) -> list[str]:
-        """The fields of the reply, if a schema or the only tool names them."""
+        """Return the fields of the reply, if a schema or the only tool names them."""
         match self.body:
             case {"response_format": {"json_schema": {"schema": {"properties": dict(fields)}}}}:
                 return list(fields)
@@ -72,7 +72,7 @@ class Recipe(Struct, frozen=True):
         return []
 
     def prompt(self, fields: Mapping[str, str]) -> list[dict[str, str]]:
-        """One pass over the template, so that braces in a question stay as they are."""
+        """Fill in the messages in one pass, so that braces in a question stay as they are."""
 
         def fill(text: str) -> str:
             return _PLACEHOLDER.sub(lambda found: fields.get(found[1], found[0]), text)
@@ -80,7 +80,7 @@ class Recipe(Struct, frozen=True):
         return [{"role": m.role, "content": fill(m.content)} for m in self.messages]
 
     def settings(self) -> dict[str, Any]:
-        """What a config and a policy record. Long or free-form values stand as digests."""
+        """Return the settings that a config and a policy store. Free-form values become digests."""
         body = {
             name: value if isinstance(value, bool | int | float) else digest(value)
             for name, value in self.body.items()
@@ -95,7 +95,7 @@ def digest(value: object) -> str:
 
 
 def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> str:
-    """The settings that differ, in words; empty if none does."""
+    """Describe the settings that differ, or return an empty string if none does."""
 
     def shown(value: object) -> str:
         return "unset" if value is None else few([value])

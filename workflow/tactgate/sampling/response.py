@@ -1,4 +1,4 @@
-"""What a run needs from one response, whether it has just arrived or comes from the store."""
+"""Parse a response, whether it has just arrived or comes from the store."""
 
 import json
 from contextlib import suppress
@@ -20,11 +20,11 @@ class Reply:
     tokens: int = 0  # read and written; 0 if the server does not say
     model: str | None = None  # as the server reports it
     key: ResponseKey | None = None
-    is_error: bool = False  # the server reported a cut-off sample as an error, and nothing else
+    is_error: bool = False  # whether the response is only an error that reports a cut-off sample
 
 
 def read_reply(raw: bytes) -> Reply | None:
-    """Read a response's body. Return None if it holds no sample."""
+    """Read a response's body, or return None if it holds no sample."""
     body = parse_body(raw)
     if not objects(body, "choices"):
         unfinished = read_error(body).unfinished_sample()
@@ -42,7 +42,7 @@ def parse_body(raw: bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         body = msgspec.json.decode(raw)
     if body is None:
-        # Slower, but it takes -Infinity, and a reply that was cut inside a character.
+        # `json` is slower, but it takes -Infinity, and a reply that was cut inside a character.
         with suppress(ValueError, RecursionError):
             body = json.loads(raw.decode("utf-8-sig", errors="replace"))
     body = body[0] if isinstance(body, list) and body else body

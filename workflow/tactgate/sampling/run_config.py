@@ -1,4 +1,4 @@
-"""What a run is asked to do."""
+"""Define the settings of a sampling run."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -8,20 +8,20 @@ from tactgate.importers.log_entry import Sample
 from tactgate.sampling.endpoint import Endpoint
 from tactgate.sampling.questions import Question
 from tactgate.sampling.recipe import Recipe
-from tactgate.sampling.run_state import Limits
+from tactgate.sampling.run_state import RunLimits
 
-# An item's next samples, stored or new, from the model of that name. Fewer if the run is stopping.
+# A draw returns an item's next samples from the named model, or fewer if the run is stopping.
 Draw = Callable[[int, str], Awaitable[list[Sample]]]
-Plan = Callable[[Question, Draw], Awaitable[object]]
+StoppingRule = Callable[[Question, Draw], Awaitable[object]]
 
 
 @dataclass(frozen=True)
 class Supplier:
-    name: str  # in the `model` column
+    name: str  # the value of the `model` column
     recipe: Recipe
     endpoint: Endpoint
-    samples: int  # for each item, at most
-    reported_model: str | None = None  # what the server must call it, as it did on a policy's dev
+    samples: int  # the most samples for one item
+    reported_model: str | None = None  # the name that the server reported on a policy's dev split
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class RunConfig:
     columns: dict[str, str]
     output: Path
     suppliers: list[Supplier]
-    limits: Limits
+    limits: RunLimits
     n: int
     seed: int | None
-    answers: dict[str, str]  # the settings of that section of the config that the command names
+    answers: dict[str, str]  # the config's `answers` settings that the command line gives
     force: bool
     literals: frozenset[str] = frozenset()  # names in braces that are to be sent as typed
-    early: Plan | None = None  # stops an item early; without it, each gets all its samples
+    early: StoppingRule | None = None  # the stopping rule; without one, each item gets all samples
     usual: int = 0  # the samples that an item had on dev, against which the saving is counted
     decided: frozenset[str] | None = None  # the items of a batch in the folder that must be kept

@@ -1,6 +1,6 @@
-"""What the requests of one run share: its limits, what it has spent, and whether it is stopping.
+"""The requests of one run share its limits, its spending, and whether it is stopping.
 
-Once it is stopping, for any cause, no request is sent and those under way are awaited.
+Once the run is stopping, for any cause, no request is sent and those under way are awaited.
 """
 
 import asyncio
@@ -10,21 +10,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-_TICK = 0.001  # a shorter wait costs more than it lasts
+_TICK = 0.001  # A shorter wait costs more than it lasts.
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
+    """Each limit is filled from the command-line option of the same name."""
+
     concurrency: int  # for each model
-    max_requests: int | None = None
-    max_total_tokens: int | None = None
-    allow_identical: bool = False
-    allow_model_change: bool = False
+    max_requests: int | None
+    max_total_tokens: int | None
+    allow_identical: bool
+    allow_model_change: bool
 
 
 @dataclass
-class Run:
-    limits: Limits
+class RunState:
+    limits: RunLimits
     requests: int = 0
     samples: int = 0
     failed: int = 0
@@ -46,7 +48,7 @@ class Run:
         self._stop.set()
 
     def stop_on_signals(self) -> None:
-        """The first stops the run politely, and a second of the same kind ends the process."""
+        """Stop gracefully on SIGINT or SIGTERM. A second signal of that kind ends the process."""
         loop = asyncio.get_running_loop()
 
         def interrupt(number: int) -> None:
@@ -56,11 +58,11 @@ class Run:
             self._stop.set()
 
         for number in (signal.SIGINT, signal.SIGTERM):
-            with suppress(RuntimeError):  # only the main thread gets signals
+            with suppress(RuntimeError):  # Only the main thread gets signals.
                 loop.add_signal_handler(number, interrupt, number)
 
     async def may_send(self, not_before: Callable[[], float]) -> bool:
-        """Wait for a time that may move on meanwhile, and then count one request."""
+        """Wait until `not_before()`, which may change, and count a request unless the run stops."""
         while not self.stopping and (left := not_before() - time.monotonic()) > _TICK:
             with suppress(TimeoutError):
                 async with asyncio.timeout(left):

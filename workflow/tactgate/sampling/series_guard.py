@@ -1,4 +1,4 @@
-"""Keep one model's samples fit to be counted: each drawn afresh, and all from the same model."""
+"""Check that one model's samples are each drawn afresh, and all come from the same model."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,10 +7,10 @@ from operator import attrgetter
 from tactgate.base.errors import InputError, few
 from tactgate.importers.api.cache_hits import CacheDetector
 from tactgate.importers.log_entry import ResponseKey
-from tactgate.sampling.independence import check_long_copies, vary
+from tactgate.sampling.independence import check_long_copies, texts_vary
 from tactgate.sampling.response import Reply, read_reply
 from tactgate.sampling.run_config import Supplier
-from tactgate.sampling.run_state import Run
+from tactgate.sampling.run_state import RunState
 from tactgate.sampling.store import Store, StoredResponse
 
 # A resumed run first reads this many stored responses, to learn the server's model and its ids.
@@ -24,10 +24,10 @@ _CACHE = (
 
 
 class SeriesGuard:
-    """Checks a model's stored and new responses, and fails the run if they cannot be trusted."""
+    """A guard checks a model's stored and new responses, and fails the run on a suspect one."""
 
-    def __init__(self, supplier: Supplier, store: Store, run: Run) -> None:
-        self._name, self._store, self._run = supplier.name, store, run
+    def __init__(self, source: Supplier, store: Store, run: RunState) -> None:
+        self._name, self._store, self._run = source.name, store, run
         self._detector, self._cached = CacheDetector(_REMEMBERED_IDS), False
         self._varied, self._replies = False, 0
         self._recalled_items: set[str] = set()
@@ -38,13 +38,13 @@ class SeriesGuard:
             if reply := read_reply(response.body):
                 self._detector.add(response.item, reply.key)
                 self._learn_model(reply)
-        if supplier.reported_model:
-            self._models = [supplier.reported_model]
+        if source.reported_model:
+            self._models = [source.reported_model]
         self._check_for_cache()
 
     @property
     def reported_model(self) -> str | None:
-        """The first name that the server is known to have given this model."""
+        """Return the first name that the server is known to have given this model."""
         return next(iter(self._models), None)
 
     def recall(self, item: str) -> None:
@@ -83,7 +83,7 @@ class SeriesGuard:
         if self._run.limits.allow_identical:
             return
         try:
-            self._varied = self._varied or vary(self._store.repeats(self._name))
+            self._varied = self._varied or texts_vary(self._store.repeats(self._name))
             check_long_copies(self._store.latest_texts(self._name))
         except InputError as error:
             self._run.fail(str(error))
@@ -92,7 +92,7 @@ class SeriesGuard:
         """Empty the slots that cache hits have filled, so that a later run fills them properly."""
         self._check_for_cache(finished=not self._run.stopping)
         if self._cached:
-            self._store.empty_slots_of(self._name, [*self._copies()])
+            self._store.remove_samples(self._name, [*self._copies()])
         elif self._replies:
             self.check_texts()
 

@@ -1,4 +1,4 @@
-"""Every response that was paid for, in one SQLite file that no rule writes or removes.
+"""Keep every response that was paid for in one SQLite file that no rule writes or removes.
 
 A sample has a slot, which is fixed before it is requested. So the order of an item's samples does
 not depend on which came back first, and what is left to buy is the slots that are empty.
@@ -45,7 +45,7 @@ FAILED = Sample(None, "error")
 
 @dataclass(frozen=True)
 class Series:
-    """One model's part of the study: the first `samples` slots of each item."""
+    """A series is one model's part of the study: the first `samples` slots of each item."""
 
     name: str
     settings: dict[str, Any]
@@ -55,13 +55,13 @@ class Series:
 
 class StoredResponse(NamedTuple):
     item: str
-    number: int  # responses are numbered as they arrive
+    number: int  # in order of arrival
     body: bytes
 
 
 @contextmanager
 def open_store(path: Path | None) -> Iterator["Store"]:
-    """With no path, an empty store that leaves nothing on disk."""
+    """Open the store at `path`, or an empty one in memory if there is no path."""
     try:
         with closing(sqlite3.connect(path or ":memory:", timeout=0)) as db:
             db.executescript(_SETUP)
@@ -77,7 +77,7 @@ class Store:
         self._db = db
 
     def series(self) -> list[Series]:
-        """The models that have samples, in the order that they were added."""
+        """Return the models that have samples, in the order that they were added."""
         rows = self._db.execute(
             "SELECT * FROM models WHERE EXISTS (SELECT 1 FROM samples WHERE model = name) "
             "ORDER BY rowid"
@@ -85,7 +85,7 @@ class Store:
         return [Series(name, json.loads(text), k, bool(early)) for name, text, k, early in rows]
 
     def check(self, name: str, recipe: Recipe, questions: Sequence[Question]) -> None:
-        """Refuse what would mix with stored samples that are not its like."""
+        """Raise if the settings or the questions differ from those of the stored samples."""
         for series in self.series():
             if series.name == name and (changes := differences(series.settings, recipe.settings())):
                 raise InputError(
@@ -124,7 +124,7 @@ class Store:
         samples: dict[int, Sample],
         body: bytes,
     ) -> None:
-        """One response and its samples, by slot, all or nothing."""
+        """Store one response and its samples, keyed by slot, in one transaction."""
         run = self._db.execute
         with self._db:
             asked = [question.id, name]
@@ -152,11 +152,9 @@ class Store:
     def samples(
         self, name: str, item: str, slots: range, failures: bool = False
     ) -> dict[int, Sample]:
-        """An item's samples by slot, in order; with `failures`, its failed slots too."""
-        where, key = (
-            "WHERE model = ? AND item = ? AND slot >= ? AND slot < ?",
-            [name, item, slots.start, slots.stop],
-        )
+        """Return an item's samples by slot, in order. `failures` includes its failed slots."""
+        where = "WHERE model = ? AND item = ? AND slot >= ? AND slot < ?"
+        key = [name, item, slots.start, slots.stop]
         found = {
             slot: Sample(text, status, Confidence(value, lowest, bool(unusable)), tokens)
             for _, _, slot, _, text, status, value, lowest, unusable, tokens in self._db.execute(
@@ -187,8 +185,8 @@ class Store:
         (packed,) = self._db.execute(query, [number]).fetchone()
         return StoredResponse(item, number, zlib.decompress(packed))
 
-    def empty_slots_of(self, name: str, responses: Sequence[tuple[str, int]]) -> None:
-        """Remove the samples of these responses, given by item and number. Their bodies stay."""
+    def remove_samples(self, name: str, responses: Sequence[tuple[str, int]]) -> None:
+        """Remove the samples of responses given as (item, number). The response bodies stay."""
         with self._db:
             self._db.executemany(
                 "DELETE FROM samples WHERE model = ? AND item = ? AND response = ?",
@@ -196,7 +194,7 @@ class Store:
             )
 
     def latest_texts(self, name: str) -> Iterator[tuple[str, str, float | None]]:
-        """Yield the item, text and lowest logprob of a model's finished samples among the last."""
+        """Yield the item, text and lowest logprob of a model's recent, finished samples."""
         return self._db.execute(
             "SELECT item, text, lowest FROM (SELECT * FROM samples ORDER BY rowid DESC LIMIT ?) "
             "WHERE model = ? AND status = 'ok'",
@@ -204,7 +202,7 @@ class Store:
         )
 
     def failed_runs(self, name: str) -> dict[str, int]:
-        """For each item with a failed slot, in how many runs that has failed."""
+        """Map each item that has a failed slot to the number of runs in which that slot failed."""
         query = "SELECT item, max(runs) FROM failures WHERE model = ? GROUP BY item"
         return dict(self._db.execute(query, [name]))
 
@@ -212,7 +210,7 @@ class Store:
         return self._db.execute("SELECT count(*) FROM samples").fetchone()[0]
 
     def repeats(self, name: str) -> Iterator[tuple[int, int, float | None]]:
-        """For each item with several texts: how many, how many distinct, their lowest logprob."""
+        """Yield (texts, distinct texts, lowest logprob) for each item that has several texts."""
         return self._db.execute(
             "SELECT count(*), count(DISTINCT text), min(lowest) FROM samples "
             "WHERE model = ? AND text != '' GROUP BY item HAVING count(*) > 1",

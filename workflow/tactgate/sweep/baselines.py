@@ -1,4 +1,4 @@
-"""The votes that the TACT paper compares itself with. Confidence lies strictly between 0 and 1."""
+"""Implement the TACT paper's baseline votes. They need confidences strictly between 0 and 1."""
 
 import numpy as np
 
@@ -18,18 +18,18 @@ AUC_BAND = (0.45, 0.55)
 
 
 def accuracy(items: LabelledItems, weights: Array) -> float:
-    """Of the answers that these option weights would ship."""
+    """Return the accuracy of the answers that the given candidate weights would ship."""
     return float(items.right[items.candidates.best(weights)].mean())
 
 
 def power_weights(candidates: Candidates, power: float) -> Array:
-    """Σ c^g for each option, or Σ (1 − c)^|g| for a negative power g."""
+    """Return Σ c^g for each candidate, or Σ (1 − c)^|g| for a negative power g."""
     channel = candidates.channel()
     return channel.candidate_sum((channel.value if power > 0 else 1 - channel.value) ** abs(power))
 
 
 def best_power(items: LabelledItems, powers: tuple[float, ...]) -> float:
-    """The earliest of the most accurate."""
+    """Return the most accurate power, or the earliest such power on a tie."""
     return max(powers, key=lambda power: accuracy(items, power_weights(items.candidates, power)))
 
 
@@ -50,7 +50,7 @@ def auc_power(dev: LabelledItems) -> float:
 
 
 def most_confident(candidates: Candidates) -> Array:
-    """Weight 1 for the answer of each item's most confident sample, the earliest on a tie."""
+    """Give weight 1 to the answer of each item's most confident sample, the earliest on a tie."""
     samples = candidates.samples
     order = np.lexsort((-samples.confidence[MAIN_CHANNEL], ragged.owners(samples.sizes)))
     key = samples.key_of[samples.spelling[order[ragged.offsets_of(samples.sizes)[:-1]]]]
@@ -58,7 +58,7 @@ def most_confident(candidates: Candidates) -> Array:
 
 
 def per_item_weights(candidates: Candidates, right: Array) -> Array:
-    """TACT with each item's γ taken from its own unshrunk D, given which options count as right."""
+    """Return TACT weights, with each item's γ from its own unshrunk D against `right`."""
     d = np.nan_to_num(discriminate(candidates.channel(), right)["d"]).clip(-0.99, 0.99)
     values, index = np.unique(d, return_inverse=True)
     gammas = np.array([temper(value, se=1.0, p_bar=0.5, nu=0.0)[1] for value in values])
@@ -66,7 +66,7 @@ def per_item_weights(candidates: Candidates, right: Array) -> Array:
 
 
 def baseline_weights(dev: LabelledItems, test: LabelledItems) -> dict[str, Array]:
-    """Every baseline's weights for the test options. The two oracles read the test labels."""
+    """Return every baseline's weights for the test candidates. The two oracles read test labels."""
     powers = {
         **{f"cisc_{power:g}": power for power in CISC_POWERS},
         "cisc_tuned": best_power(dev, (0.0, *CISC_POWERS)),
@@ -76,9 +76,8 @@ def baseline_weights(dev: LabelledItems, test: LabelledItems) -> dict[str, Array
         "oracle": best_power(test, SIGNED_POWERS),
     }
     candidates = test.candidates
-    plurality = (
-        np.arange(len(candidates.count)) == candidates.best(candidates.count)[candidates.item]
-    )
+    top = candidates.best(candidates.count)
+    plurality = np.arange(len(candidates.count)) == top[candidates.item]
     return {name: power_weights(candidates, power) for name, power in powers.items()} | {
         "best_confidence": most_confident(candidates),
         "per_item_naive": per_item_weights(candidates, plurality),

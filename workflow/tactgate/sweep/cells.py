@@ -1,4 +1,4 @@
-"""The cells of the sweep: a population of items, and how many of them fit and test a vote."""
+"""A cell of the sweep is a population of items. Its design says how many fit and test a vote."""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ class Design:
     cell: Cell
     dev: int = 200
     test: int = 400
-    unlabelled: int | None = 200  # None: label-free estimates come from the test items
+    unlabelled: int | None = 200  # None to take label-free estimates from the test items
 
 
 KAPPAS = {f"kappa={k:g}": k for k in (-0.6, -0.4, -0.2, -0.1, 0.0, 0.1, 0.2, 0.4, 0.6)}
@@ -33,6 +33,6 @@ DESIGNS = {
     "paraphrased": Design(PARAPHRASED, unlabelled=None),
     "mixed": Design(MIXED),
     "grouped": Design(GROUPED, 600, 600, None),
-    # The control for `grouped`: three groups that say nothing about κ.
+    # This is the control for `grouped`: its three groups say nothing about κ.
     "iid": Design(replace(HETEROGENEOUS, kinds=HETEROGENEOUS.kinds * 3), 600, 600, None),
 }

@@ -11,7 +11,7 @@ PUBLISHED_ROUNDING = 0.0005
 
 
 def compare(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each cell and method, from rows of at least two seeds.
+    """Return one row for each cell and method, from rows of at least two seeds.
 
     `low` and `high` are the 95% t interval of the mean. A published value is a single seed, so it
     `agrees` if it is within `tolerance` of the mean: the 95% prediction interval for one more

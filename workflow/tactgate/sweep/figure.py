@@ -1,4 +1,4 @@
-"""Accuracy against κ."""
+"""Plot each vote's accuracy against κ."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from tactgate.sweep.cells import KAPPAS
 
-# Method: label, colour (Okabe and Ito's palette), line style, marker.
+# Each method has a label, a colour (from Okabe and Ito's palette), a line style and a marker.
 LINES = {
     "tact": ("tact", "#0072B2", "-", "o"),
     "label_free": ("label_free", "#56B4E9", "--", "x"),

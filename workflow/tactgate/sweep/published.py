@@ -1,4 +1,4 @@
-"""The accuracies that the TACT paper reports, each from one seed.
+"""List the accuracies that the TACT paper reports, each from one seed.
 
 Wei-Chen Ko, "TACT: Trust-Anchored Confidence Tempering for Self-Consistency Voting in Large
 Language Models", github.com/vito1317/adaptive-reasoning-consensus.
@@ -33,6 +33,7 @@ _TABLES: dict[tuple[str, ...], dict[str, tuple[float, ...]]] = {
     },
 }
 # fmt: on
+KAPPA_METHODS, DISTORTION_METHODS, _, GROUP_METHODS = _TABLES
 
 PUBLISHED = {
     (cell, method): value

@@ -24,7 +24,7 @@ DEV, UNLABELLED, TEST = range(3)
 
 
 def draw(cell: Cell, items: int, seed: int, stream: int) -> Simulated:
-    """Items grouped by their kind. Cells share random numbers, so they differ by settings alone."""
+    """Simulate items, grouped by kind. Cells share random numbers, so only settings differ."""
     drawn = simulate(cell, items, np.random.default_rng([seed, stream]))
     if len(cell.kinds) == 1:
         return drawn
@@ -33,7 +33,7 @@ def draw(cell: Cell, items: int, seed: int, stream: int) -> Simulated:
 
 
 def run_cell(name: str, seed: int) -> list[dict[str, Any]]:
-    """Each method's test accuracy, with its global γ and alarms where it has them."""
+    """Return each method's test accuracy, with its global γ and alarms where it has them."""
     design = DESIGNS[name]
     dev = draw(design.cell, design.dev, seed, DEV).labelled
     unlabelled = draw(design.cell, design.test, seed, TEST)

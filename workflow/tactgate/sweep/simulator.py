@@ -1,4 +1,4 @@
-"""The TACT paper's simulator of sampled answers with confidences."""
+"""Simulate sampled answers with confidences, as the TACT paper does."""
 
 from dataclasses import dataclass
 
@@ -20,8 +20,8 @@ DISTORTIONS = {
 
 
 @dataclass(frozen=True)
-class Kind:
-    """One kind of item. Cluster j answers j, and answer 0 is right."""
+class ItemKind:
+    """A kind of item draws samples from weighted clusters. Cluster j answers j, and 0 is right."""
 
     kappa: float  # how much more confident a right sample is
     weights: tuple[float, ...] = (0.45, 0.25, 0.18, 0.12)
@@ -29,9 +29,9 @@ class Kind:
 
 @dataclass(frozen=True)
 class Cell:
-    """A population of items, each drawn uniformly from `kinds`."""
+    """A cell is a population of items, each drawn uniformly from `kinds`."""
 
-    kinds: tuple[Kind, ...]
+    kinds: tuple[ItemKind, ...]
     answers: int = 4
     samples: int = 15
     kappa_sd: float = 0.0
@@ -43,23 +43,25 @@ class Cell:
 @dataclass(frozen=True)
 class Simulated:
     labelled: LabelledItems
-    kind: Array  # of each item, as an index into the cell's kinds
-    duplicate_group: Array  # of each sample; samples that echo one another share a number
+    kind: Array  # each item's index into the cell's kinds
+    duplicate_group: Array  # a number for each sample, shared by samples that echo one another
 
 
 def plain(kappa: float, distortion: str = "none") -> Cell:
-    return Cell((Kind(kappa),), distortion=distortion)
+    return Cell((ItemKind(kappa),), distortion=distortion)
 
 
-HETEROGENEOUS = Cell((Kind(0.0),), kappa_sd=0.6)
-GROUPED = Cell((Kind(0.6), Kind(0.0), Kind(-0.6)))
-CONFIDENT_ECHO = Cell((Kind(0.6, (0.4, 0.6)),), answers=3, wrong_echo=0.85, echo_confidence=0.95)
-PARAPHRASED = Cell((Kind(0.6, (0.4, 0.6)),), answers=3, samples=12)
-MIXED = Cell((Kind(0.3, (0.7, 0.2, 0.07, 0.03)), Kind(-0.1, (0.4, 0.3, 0.2, 0.1))))
+HETEROGENEOUS = Cell((ItemKind(0.0),), kappa_sd=0.6)
+GROUPED = Cell((ItemKind(0.6), ItemKind(0.0), ItemKind(-0.6)))
+CONFIDENT_ECHO = Cell(
+    (ItemKind(0.6, (0.4, 0.6)),), answers=3, wrong_echo=0.85, echo_confidence=0.95
+)
+PARAPHRASED = Cell((ItemKind(0.6, (0.4, 0.6)),), answers=3, samples=12)
+MIXED = Cell((ItemKind(0.3, (0.7, 0.2, 0.07, 0.03)), ItemKind(-0.1, (0.4, 0.3, 0.2, 0.1))))
 
 
 def _draw_answers(cell: Cell, kind: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each sample's answer, and the position of the sample that it descends from."""
+    """Return each sample's answer, and the position of the sample that it descends from."""
     shape = (len(kind), DRAWN_SAMPLES)
     bounds = np.cumsum([k.weights for k in cell.kinds], axis=1)[kind, None, :-1]
     cluster = (rng.random(shape)[:, :, None] >= bounds).sum(axis=2)

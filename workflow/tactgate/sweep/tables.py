@@ -1,4 +1,4 @@
-"""The sweep's outputs: a long CSV, Markdown tables beside the published values, and a figure."""
+"""Write the sweep's results as a long CSV, tables beside the published values, and a figure."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,21 +8,16 @@ import pandas as pd
 from tactgate.sweep.cells import DESIGNS, KAPPAS, SEEDS
 from tactgate.sweep.comparison import compare
 from tactgate.sweep.figure import draw_kappa
+from tactgate.sweep.published import DISTORTION_METHODS, GROUP_METHODS, KAPPA_METHODS
 
-# Title: the cells and methods of one of the paper's tables.
+# Each title maps to the cells and methods of one of the paper's tables.
 PAPER_TABLES = {
-    "The κ sweep": (
-        list(KAPPAS),
-        ["majority", "ece_gate", "cisc_tuned", "signed_grid", "tact", "label_free", "oracle"],
-    ),
+    "The κ sweep": (list(KAPPAS), KAPPA_METHODS),
     "Distorted and adversarial confidence": (
         ["compress", "overconfident", "power", "heterogeneous", "confident_echo", "paraphrased"],
-        ["majority", "cisc_tuned", "signed_grid", "tact", "label_free"],
+        DISTORTION_METHODS,
     ),
-    "Groups": (
-        ["grouped", "iid"],
-        ["majority", "tact", "tact_group", "label_free_group", "per_item_naive", "per_item_oracle"],
-    ),
+    "Groups": (["grouped", "iid"], GROUP_METHODS),
 }
 OTHER_TABLES = {
     "The votes of tactgate": [
@@ -38,7 +33,7 @@ OTHER_TABLES = {
 
 
 def summarise(parts: list[Path], accuracy_csv: Path, tables_md: Path, figure_png: Path) -> None:
-    """Combine the CSVs that `study.run_part` wrote, given in any order."""
+    """Combine the CSVs that `runs.run_part` wrote, given in any order."""
     rows = pd.concat([pd.read_csv(part) for part in parts], ignore_index=True)
     found = sorted(rows.loc[rows["method"] == "majority", ["cell", "seed"]].to_numpy().tolist())
     if found != sorted([cell, seed] for cell in DESIGNS for seed in range(SEEDS)):
@@ -61,8 +56,8 @@ def _document(table: pd.DataFrame) -> str:
     indexed = table.set_index(["cell", "method"])
     for title, (cells, methods) in PAPER_TABLES.items():
         sections += [f"## {title}", _grid(indexed, cells, methods)]
-    for title, methods in OTHER_TABLES.items():
-        sections += [f"## {title}", _grid(indexed, list(DESIGNS), methods)]
+    for title, others in OTHER_TABLES.items():
+        sections += [f"## {title}", _grid(indexed, list(DESIGNS), others)]
     return "\n\n".join(sections) + "\n"
 
 

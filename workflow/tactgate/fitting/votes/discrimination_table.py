@@ -1,4 +1,4 @@
-"""The per-item discrimination table of dev, and its pooling by channel and by group."""
+"""Measure discrimination on each dev item, and combine the results by channel and by group."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -29,7 +29,7 @@ def _measure(candidates: Candidates, right: Array) -> dict[str, Array]:
 
 
 def discrimination_table(items: Items, grades: pa.Table) -> pa.Table:
-    """A row for each item with gold. Further channels' columns are named `<channel>.<field>`."""
+    """Return a row for each item with gold. Extra channels' columns are `<channel>.<field>`."""
     correct, _ = label(items, grades)
     parts = [_measure(p, p.per_candidate(correct[rows])) for _, rows, p in items.samples.blocks()]
     columns = {name: with_nulls(column) for name, column in ragged.stack(parts).items()}
@@ -38,7 +38,7 @@ def discrimination_table(items: Items, grades: pa.Table) -> pa.Table:
 
 
 def pool_evidence(table: pa.Table) -> dict[str, Any]:
-    """The content of `pooled.json`."""
+    """Return the content of `pooled.json`."""
     columns = to_arrays(table)
     channels: dict[str, Mapping[str, Array]] = {MAIN_CHANNEL: columns}
     for name in (name.removesuffix(".d") for name in columns if name.endswith(".d")):

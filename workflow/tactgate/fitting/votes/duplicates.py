@@ -19,7 +19,7 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def duplicate_groups(sizes: Array, texts: Sequence[str | None]) -> Array:
-    """A number for each sample, shared by the samples of one item that a chain of links joins.
+    """Return a group number for each sample. An item's samples share one if links connect them.
 
     The number is the row of the group's first sample. Runs of whitespace count as one space, case
     is kept, and a text shorter than a gram is one gram. A sample with no text is alone.
@@ -41,7 +41,7 @@ def duplicate_groups(sizes: Array, texts: Sequence[str | None]) -> Array:
 
 
 def _similar(texts: list[str]) -> Iterator[Sequence[int]]:
-    """The connected components among different texts."""
+    """Yield the connected components of distinct texts, as positions in `texts`."""
     if len(texts) < 2:
         yield from ([member] for member in range(len(texts)))
         return
@@ -56,11 +56,11 @@ def _similar(texts: list[str]) -> Iterator[Sequence[int]]:
 
 
 def _components(count: int, links: Callable[[int, Array], Array]) -> Iterator[list[int]]:
-    """Breadth-first search; `links(one, others)` gives the positions in `others` that it joins."""
+    """Yield connected components. `links(one, others)` gives the linked positions in `others`."""
     unvisited = np.arange(count)
     while len(unvisited):
         members, unvisited = [int(unvisited[0])], unvisited[1:]
-        for member in members:  # grows as it is walked
+        for member in members:  # The list grows during this breadth-first search.
             if not len(unvisited):
                 break
             if len(found := links(member, unvisited)):
@@ -70,8 +70,8 @@ def _components(count: int, links: Callable[[int, Array], Array]) -> Iterator[li
 
 
 def _gram_sets(texts: list[str]) -> list[Array]:
-    """Each text's distinct grams as integers. Different grams never share one."""
-    padded = [text.ljust(GRAM, "\n") for text in texts]  # no collapsed text holds a newline
+    """Encode each text's distinct grams as integers. Different grams never share an integer."""
+    padded = [text.ljust(GRAM, "\n") for text in texts]  # No collapsed text holds a newline.
     points = np.frombuffer("".join(padded).encode("utf-32-le", "surrogatepass"), "<u4")
     used = np.zeros(int(points.max()) + 1, dtype=bool)
     used[points] = True
@@ -79,7 +79,7 @@ def _gram_sets(texts: list[str]) -> list[Array]:
     base = limit = int(used.sum())
     grams = letters[: 1 - GRAM].astype(np.int64)
     for shift in range(1, GRAM):
-        if limit * base >= 2**63:  # thousands of different characters: renumber before going on
+        if limit * base >= 2**63:  # A large alphabet would overflow, so renumber the grams first.
             seen, grams = np.unique(grams, return_inverse=True)
             limit = len(seen)
         grams *= base
@@ -105,7 +105,7 @@ class _Sketches:
             words[:] = np.packbits(odd).view(np.uint64)
 
     def allowance(self, one: int, others: Array) -> Array:
-        """The largest |A Δ B| that still links."""
+        """Return the largest |A Δ B| that still links each pair."""
         return (self.size[one] + self.size[others]) // GRAMS_PER_DIFFERENCE
 
     def may_link(self, one: int, others: Array) -> Array:
@@ -118,7 +118,7 @@ class _Sketches:
 
 
 class _Family:
-    """Exact links among sets that resemble one another.
+    """A family finds the exact links among gram sets that resemble one another.
 
     Each set is kept as its *edits*, its difference from the grams that most sets hold. That leaves
     every A Δ B as it was and is far smaller. Edits that no other set makes are only counted.

@@ -36,7 +36,7 @@ MIN_GROUP_ITEMS = 60
 MIN_GATED_IN_GROUP = 25
 GATED_SHARE_OF_GROUP = 0.4
 SIGN_Z = 1.0
-DECIMALS = 9  # sums that are equal as fractions must tie as floats
+DECIMALS = 9  # Sums that are equal as fractions must tie as floats.
 
 ALARMS = {
     "E1_duplicates": "most items' samples are largely copies of one another",
@@ -49,20 +49,18 @@ ALARMS = {
 def fit_label_free(
     method: str,
     samples: Samples,
-    duplicate_group: Array | None,
+    duplicate_group: Array,
     group: Array | None,
     labelled: LabelledItems | None,
 ) -> tuple[AnyVote, dict[str, Any]]:
-    """The vote to freeze, and the diagnostics behind it.
+    """Return the vote to freeze, and the diagnostics behind it.
 
-    `duplicate_group` has a number a sample, or is None where there is no text. Only
-    `label_free_group` reads `group`, a name or None an item, and only `semi` reads `labelled`.
+    `duplicate_group` has a number for each sample. Only `label_free_group` reads `group`, which
+    has a name or None for each item, and only `semi` reads `labelled`.
     The order of the samples within an item changes nothing.
     """
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    if duplicate_group is None:
-        duplicate_group = np.arange(len(samples.spelling))
     found = _estimate(samples, duplicate_group, MIN_GATED_ITEMS, check_margin=method != "semi")
     if method == "semi":
         found = _signed_by_labels(found, labelled)
@@ -71,15 +69,12 @@ def fit_label_free(
         found["groups"] = _estimate_groups(samples, duplicate_group, group)
         vote["groups"] = {name: own["gamma"] for name, own in found["groups"].items()}
     vote["sign_verified"] = method == "semi" and found["gamma"] != 0
-    return from_json(vote, VOTES[method]), {
-        "method": method,
-        "sign_verified": vote["sign_verified"],
-        **found,
-    }
+    diagnostics = {"method": method, "sign_verified": vote["sign_verified"], **found}
+    return from_json(vote, VOTES[method]), diagnostics
 
 
 class _Consensus:
-    """Each item's top answer and margin, once every set of duplicates counts as one sample."""
+    """The consensus is each item's top answer when a group of duplicates counts as one sample."""
 
     def __init__(self, samples: Samples, duplicate_group: Array) -> None:
         self.candidates = candidates = Candidates(samples)
@@ -92,12 +87,12 @@ class _Consensus:
         order = ragged.sort_within(candidates.count, copies)
         self.weight = 1 / copies[order]
         self.ranked = is_measured(samples.values(MAIN_CHANNEL)[candidates.row[order]])
-        # m²/Σ(group size²) independent samples, as a share of the item's own m.
+        # An item's m samples are worth m²/Σ(group size²) independent ones. This is that over m.
         self.effective_share = ragged.divide(
             candidates.answered, np.bincount(candidates.sample_item, copies, candidates.items)
         )
 
-        mass = self._option_sum(self.weight)
+        mass = self._candidate_sum(self.weight)
         top = candidates.best(mass.round(DECIMALS))
         self.is_top = np.arange(len(mass)) == top[candidates.item]
         dissent = mass * ~self.is_top
@@ -108,45 +103,41 @@ class _Consensus:
         )
         self.contested = candidates.distinct > 1
 
-    def _option_sum(self, per_sample: Array) -> Array:
+    def _candidate_sum(self, per_sample: Array) -> Array:
         return np.bincount(
             self.candidates.sample_candidate, per_sample, len(self.candidates.count)
         ).astype(float)
 
     def margin_quantile(self, level: float) -> float:
-        """Unanimous items are left out: enough of them would push every quantile to 1."""
+        """Return a quantile of contested items' margins. Unanimous items would push it to 1."""
         return round(float(np.quantile(self.margin[self.contested], level)), DECIMALS)
 
     def discrimination(self, gated: Array) -> dict[str, Any]:
-        """Pooled D against the consensus. Duplicates lower an item's weight, and not its D."""
+        """Return pooled D against the consensus. Duplicates lower an item's weight, not its D."""
         table = discriminate(self.candidates.channel(), self.is_top)
-        mass = self._option_sum(self.weight * self.ranked)
-        pairs = self.candidates.item_sum(mass * self.is_top) * self.candidates.item_sum(
-            mass * ~self.is_top
-        )
+        mass = self._candidate_sum(self.weight * self.ranked)
+        item_sum = self.candidates.item_sum
+        pairs = item_sum(mass * self.is_top) * item_sum(mass * ~self.is_top)
         return pool_items(pairs[gated], table["d"][gated], table["variance"][gated])
 
     def half_agreement(self, gated: Array, rng: np.random.Generator) -> Array:
-        """For each gated item large enough to split, how often two random halves agree."""
+        """Return how often two random halves agree, for each gated item large enough to split."""
         candidates = self.candidates
         split = gated & (candidates.answered >= MIN_SPLIT_SAMPLES)
         rows, sizes = split[candidates.sample_item], candidates.answered[split]
-        option, weight, options = (
-            candidates.sample_candidate[rows],
-            self.weight[rows],
-            len(candidates.count),
-        )
+        candidate, weight = candidates.sample_candidate[rows], self.weight[rows]
+        total = len(candidates.count)
         in_first_half = ragged.spans(np.zeros_like(sizes), sizes) < (sizes // 2).repeat(sizes)
         agreed = np.zeros(len(sizes))
         for _ in range(HALF_SPLITS):
-            first = in_first_half[ragged.sort_within(sizes, rng.random(len(option)))]
-            masses = (np.bincount(option, weight * half, options) for half in (first, ~first))
+            first = in_first_half[ragged.sort_within(sizes, rng.random(len(candidate)))]
+            masses = (np.bincount(candidate, weight * half, total) for half in (first, ~first))
             one, other = (candidates.best(mass.round(DECIMALS)) for mass in masses)
             agreed += (one == other)[split]
         return agreed / HALF_SPLITS
 
     def decoupling(self, sign: float) -> float:
-        """How much more often sign·φ favours the consensus at narrow margins than at wide ones."""
+        """Measure how much more sign·φ favours the consensus at narrow margins than at wide."""
         candidates, channel = self.candidates, self.candidates.channel()
         favoured = candidates.leaders(
             (sign * channel.candidate_sum(channel.phi) / candidates.count).round(DECIMALS)
@@ -160,7 +151,7 @@ class _Consensus:
 
 
 def _reliability(agreement: Array, rivals: float, rng: np.random.Generator) -> dict[str, float]:
-    """η, the factor by which wrong consensus labels shrink D, from the agreement of halves.
+    """Estimate η, the factor by which wrong consensus labels shrink D, from how often halves agree.
 
     Halves that are right with probability p, and otherwise pick among k rivals, agree at the rate
     α = p² + (1 − p)²/k. The larger root is taken: that is the assumption that the consensus is
@@ -186,7 +177,7 @@ def _reliability(agreement: Array, rivals: float, rng: np.random.Generator) -> d
 
 
 def _measure(consensus: _Consensus) -> dict[str, Any]:
-    """Every statistic, with None for those that the items do not define."""
+    """Compute every statistic, with None for any that the items do not define."""
     answered, contested = consensus.candidates.answered > 0, consensus.contested
     cut = consensus.margin_quantile(MARGIN_QUANTILE) if contested.any() else None
     gated = contested & (consensus.margin >= (cut or 0))
@@ -250,7 +241,7 @@ def _estimate(
 def _estimate_groups(
     samples: Samples, duplicate_group: Array, group: Array | None
 ) -> dict[str, dict[str, Any]]:
-    """A separate estimate for each group that is large enough; the others take the global γ."""
+    """Estimate γ separately for each group that is large enough. The others take the global γ."""
     everyone, estimates = np.ones(len(samples.sizes), dtype=bool), {}
     for name, mask in large_groups(group, everyone, MIN_GROUP_ITEMS).items():
         members = np.flatnonzero(mask)
@@ -261,7 +252,7 @@ def _estimate_groups(
 
 
 def _signed_by_labels(found: dict[str, Any], labelled: LabelledItems | None) -> dict[str, Any]:
-    """The label-free size of γ with the sign of the labelled items, or 0 if they show none."""
+    """Give the label-free γ the sign that the labelled items show, or 0 if they show none."""
     if labelled is None:
         pooled = pool_items(np.zeros(0), np.zeros(0), np.zeros(0))
     else:
