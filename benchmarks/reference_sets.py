@@ -18,7 +18,7 @@ from tactgate.library.table_io import map_items
 from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import aurc
 from tactgate.tables.fingerprints import by_id
-from tactgate.tables.grade_lookup import label
+from tactgate.tables.grade_lookup import mark_correct
 from tactgate.tables.grades import grade
 from tactgate.tables.items import Items
 from tactgate.tables.lexicon import Lexicon
@@ -100,7 +100,7 @@ class TraceSet:
         """Return whether each sample is right, as a table that can take the place of gold."""
         items, grades = self._graded(fit)
         ids = items.ids.to_numpy(zero_copy_only=False).repeat(items.samples.sizes)
-        correct = label(items, grades)[0]
+        correct = mark_correct(items, grades)[0]
         return pd.DataFrame(
             {"item_id": ids, "sample_index": items.sample_index, "correct": correct}
         )

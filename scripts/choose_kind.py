@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
-from tactgate.base.errors import naming
+from tactgate.base.errors import error_prefix
 from tactgate.base.structs import as_json
 from tactgate.fitting.answers.kind_selection import choose_reader
 from tactgate.fitting.subsample import draw
@@ -30,7 +30,7 @@ def main(job: Job) -> None:
         eligible &= known
     shards = artifacts.shards(job, layout.GATHERED)
     items, _ = draw(shards, eligible, settings["split"]["seed"], settings["fit"]["max_items"])
-    with naming(gold_files_of(rows)):
+    with error_prefix(gold_files_of(rows)):
         configured = Reader(**settings["answers"])
         reader, evidence = choose_reader(items, *rows_for(items, rows), configured)
     if reader.stated_confidence:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tactgate.base import layout
 from tactgate.evaluation.sanity_checks import dev_alignment, dev_warnings
+from tactgate.fitting.grading import has_one_right_answer
 from tactgate.fitting.subsample import as_labelled, describe_channels, draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
@@ -33,6 +34,7 @@ def main(job: Job) -> None:
         "eligible_items": int(eligible.sum()),
         "seed": split["seed"],
         "labelled": dev.has_gold,
+        "one_right_answer": has_one_right_answer(dev),
         "alignment": alignment,
         "warnings": dev_warnings(alignment),
     }

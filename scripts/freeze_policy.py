@@ -12,12 +12,12 @@ from msgspec.structs import asdict, replace
 from tactgate.base import layout
 from tactgate.base.structs import from_json
 from tactgate.fitting.baselines import FittedBaselines
-from tactgate.fitting.freezing import canonical, describe_dev, needs_verdicts
+from tactgate.fitting.freezing import canonical, describe_dev
 from tactgate.fitting.gates.gate_selection import ChosenGate, staged_policy
 from tactgate.fitting.stopping.rule_selection import FittedStopping, with_stopping
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.external_policy import adopt
+from tactgate.pipeline.external_policy import adopt_policy
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
 from tactgate.policy.document import PolicyDocument, parse_policy
@@ -44,7 +44,8 @@ def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
         expected=chosen.expected,
         certificate=chosen.certificate,
     )
-    if needs_verdicts(job.read(layout.DEV_GOLD), artifacts.fit_sample(job)[1]):
+    by_verdicts = job.read(layout.DEV_GOLD)["graded_by"] == "verdicts"
+    if by_verdicts and not job.read(layout.FIT_SUMMARY)["one_right_answer"]:
         dev = replace(dev, graded_by="verdicts")
     policy = PolicyDocument(
         **asdict(staged_policy(fitted, chosen)),
@@ -61,7 +62,7 @@ def assemble(job: Job, dev_items: pa.Table) -> PolicyDocument:
 def main(job: Any) -> None:
     roster = job.read(layout.ROSTER)
     if job.settings["policy"]:
-        content, dev_items = adopt(job, roster)
+        content, dev_items = adopt_policy(job, roster)
     else:
         dev_items = by_id(roster.select(["item_id", *PRINTS]).filter(roster["dev"]))
         content = canonical(assemble(job, dev_items))

@@ -8,17 +8,17 @@ import pyarrow as pa
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
-from tactgate.base.errors import naming
+from tactgate.base.errors import error_prefix
 from tactgate.intake import census
-from tactgate.intake.assemble import Assembled
+from tactgate.intake.assemble import AssembledShard
 from tactgate.intake.shards import map_shards
 from tactgate.intake.sources import name_files
-from tactgate.intake.split import assign_sides, roster, side_warnings
+from tactgate.intake.split import assign_splits, roster, split_warnings
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
 from tactgate.pipeline.recorded import run_script
-from tactgate.tables.answer_prints import leading_prints
+from tactgate.tables.answer_prints import modal_answer_prints
 
 
 def main(job: Job) -> None:
@@ -29,16 +29,16 @@ def main(job: Job) -> None:
     def reader(keep_text: bool) -> TrajectoryReader:
         return TrajectoryReader(settings["columns"], answers, keep_text, not adopts)
 
-    def write(number: int, shard: Assembled) -> pa.Table:
+    def write(number: int, shard: AssembledShard) -> pa.Table:
         job.write(names[number], shard.items)
-        return roster(shard).append_column("answer_print", [leading_prints(shard.items)])
+        return roster(shard).append_column("answer_print", [modal_answer_prints(shard.items)])
 
     samples = reader(False)
     rosters = list(map_shards(write, files, samples, len(names), job.scratch, job.threads))
-    with naming(name_files(files)):
-        assigned = assign_sides(pa.concat_tables(rosters), settings["split"])
+    with error_prefix(name_files(files)):
+        assigned = assign_splits(pa.concat_tables(rosters), settings["split"])
     job.write(layout.ROSTER, assigned.drop_columns(["bits", "usual_answer", "usual_share"]))
-    warnings = [*samples.warnings, *side_warnings(assigned)]
+    warnings = [*samples.warnings, *split_warnings(assigned)]
     warnings += census.copy_warning(files[0], reader(True))
     job.write(layout.INTAKE, {"shard_items": list(map(len, rosters)), "warnings": warnings})
 

@@ -9,7 +9,7 @@ from tactgate.base import layout
 from tactgate.base.errors import InputError
 from tactgate.fitting.subsample import draw
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.gold_access import open_gold, sides
+from tactgate.pipeline.gold_access import open_gold, split_rosters
 from tactgate.pipeline.overrides import RESPLIT, is_overridden
 from tactgate.pipeline.recorded import run_script
 from tactgate.provenance.status import still_held_out
@@ -22,7 +22,7 @@ NAMING_ITEMS = 1_000  # The JSON answers of this many items show which gold colu
 def main(job: Any) -> None:
     shards, in_dev = artifacts.shards(job, layout.GATHERED), flags(job.read(layout.ROSTER)["dev"])
     fields = field_names(draw(shards, in_dev, 0, NAMING_ITEMS)[0])
-    dev, holdout = sides(job, "dev", "holdout")
+    dev, holdout = split_rosters(job, "dev", "holdout")
     if job.settings["gold"] is not None and (entries := job.entries()):
         moved = still_held_out(entries, dev.seen, holdout.seen)
         if moved and not is_overridden(job.results, RESPLIT):

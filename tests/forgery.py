@@ -17,4 +17,4 @@ def forge_records(results):
     for job, record in read_records(results)[0].items():
         for side in ("inputs", "outputs"):
             record[side] = {name: file_digest(results / name) for name in record[side]}
-        (results / layout.record_name(job)).write_text(json.dumps(sealed(record)))
+        (results / layout.job_record_name(job)).write_text(json.dumps(sealed(record)))

@@ -13,7 +13,7 @@ from tactgate.fitting.answers.kind_selection import choose_reader
 from tactgate.fitting.answers.kind_trial import majority_accuracy
 from tactgate.stats import ragged
 from tactgate.tables.fingerprints import fingerprint, uniform
-from tactgate.tables.grade_lookup import label
+from tactgate.tables.grade_lookup import mark_correct
 from tactgate.tables.grades import grade
 from tactgate.tables.lexicon import Lexicon
 
@@ -59,7 +59,7 @@ def accuracy(items, gold_item, rows, reader):
     key = np.append(items.samples.key_of, [-1, -1])[items.samples.spelling]
     every = np.ones(len(items), dtype=bool)  # Gold that a kind cannot read counts against it.
     return majority_accuracy(
-        ragged.owners(items.samples.sizes), key, label(items, grades)[0], every
+        ragged.owners(items.samples.sizes), key, mark_correct(items, grades)[0], every
     )
 
 

@@ -9,7 +9,7 @@ from invoices import invoice, spelled
 from tactgate.answers.extraction.final_answer import extract_gold
 from tactgate.answers.reader import Reader
 from tactgate.answers.records.json_search import MAX_DEPTH, find_object
-from tactgate.answers.records.record_reader import fields_of, outermost
+from tactgate.answers.records.record_reader import fields_of, top_level_names
 
 JSON = Reader("json")
 RECORD = '{"a": 1, "b": {"c": "x}"}}'
@@ -123,4 +123,4 @@ def test_gold_that_is_an_object_is_never_cut():
 
 def test_paths_lead_back_to_their_outermost_names():
     record = find_object('{"No. 1": 1, "a": {"b": 2}, "c": [3]}').record
-    assert outermost([*fields_of(JSON.key(json.dumps(record))), "c[].d"]) == sorted(record)
+    assert top_level_names([*fields_of(JSON.key(json.dumps(record))), "c[].d"]) == sorted(record)

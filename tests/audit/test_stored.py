@@ -52,7 +52,7 @@ def test_only_another_reader_excuses_other_readings(tmp_path):
     assert [c.status for c in audit(results, rerun=True) if c.name == "recompute"] == ["skip"]
     for job, record in read_records(results)[0].items():
         record["versions"]["reader"] = str(VERSION)
-        (results / layout.record_name(job)).write_text(json.dumps(sealed(record)))
+        (results / layout.job_record_name(job)).write_text(json.dumps(sealed(record)))
     assert layout.KIND in at_fault(results)
 
 

@@ -14,7 +14,7 @@ from tactgate.base.installation import script
 from tactgate.base.settings import read_config
 from tactgate.cli.main import main
 from tactgate.config import check_config
-from tactgate.pipeline.runner.run_summary import shortfall
+from tactgate.pipeline.runner.run_summary import strict_failure
 from tactgate.pipeline.steps import STEPS
 from tactgate.provenance.digests import code_files
 
@@ -105,7 +105,8 @@ def test_what_strict_demands(tmp_path, status, verdict, accepted, lack):
     metrics = {"status": status, "promise": {"verdict": verdict}, "gate": {"accepted": accepted}}
     (tmp_path / layout.METRICS).write_text(json.dumps(metrics))
     assert (
-        shortfall(SimpleNamespace(results=tmp_path, edited=list, intact=lambda _: status)) == lack
+        strict_failure(SimpleNamespace(results=tmp_path, edited=list, intact=lambda _: status))
+        == lack
     )
 
 

@@ -9,7 +9,7 @@ from studies import Study, make_traces
 from tactgate import Policy
 from tactgate.base import layout
 from tactgate.evaluation.promise import check_promise
-from tactgate.evaluation.scoring import Weighted
+from tactgate.evaluation.scoring import WeightedItems
 from tactgate.policy.objectives import LeastCost, MaxRisk, MinErrorCapture, Prices
 from tactgate.stats.metrics import Tally
 
@@ -61,7 +61,7 @@ def test_weighted_figures_are_unbiased_and_their_intervals_cover():
         accept = rng.random(1000) < 0.6
         correct = rng.random(1000) > np.where(accept, 0.17, 0.5)
         known = ~accept | (rng.random(1000) < 0.1)
-        items = Weighted({"accept": accept, "known": known, "correct": correct & known})
+        items = WeightedItems({"accept": accept, "known": known, "correct": correct & known})
         captures.append(items.tally.error_capture)
         bounds = (
             items.tally.intervals()["error_capture"],

@@ -8,7 +8,7 @@ import pytest
 from reading import items_of, shards_of
 from studies import make_traces, traces_of
 from tactgate import InputError
-from tactgate.intake.split import assign_sides, roster, side_warnings
+from tactgate.intake.split import assign_splits, roster, split_warnings
 from tactgate.tables.content_prints import content_prints
 from tactgate.tables.fingerprints import fingerprint, uniform
 
@@ -19,7 +19,7 @@ PLAIN = TRACES[["item_id", "answer"]]
 
 
 def sides(table, shards=1, **split):
-    return assign_sides(pa.concat_tables(map(roster, shards_of(table, shards))), SPLIT | split)
+    return assign_splits(pa.concat_tables(map(roster, shards_of(table, shards))), SPLIT | split)
 
 
 def copied(table, times=20):
@@ -41,7 +41,7 @@ def test_twenty_questions_copied_twenty_times(table):
     families = found.to_pandas().groupby(lambda row: found["item_id"][row].as_py().split("-")[0])
     assert families["copy"].sum().tolist() == [19] * 20
     assert families["dev"].nunique().max() == 1
-    assert "380 of 400 items" in side_warnings(found)[0]
+    assert "380 of 400 items" in split_warnings(found)[0]
     assert sides(table, 5).equals(found)
 
 
@@ -49,7 +49,7 @@ def test_without_copies_an_items_side_is_its_own_draw():
     found = sides(make_traces(500)[0])
     drawn = uniform(fingerprint(found["item_id"].combine_chunks()), 0, "split") < 0.5
     assert found["dev"].to_pylist() == drawn.tolist()
-    assert not side_warnings(found)
+    assert not split_warnings(found)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_template_does_not_collapse_a_study(templates):
     table = traces_of({n: [label] * 5 for n, label in enumerate(labels)})
     found = sides(table.assign(question="Is it spam? " + (table.item_id % templates).astype(str)))
     assert not found["copy"].to_numpy().any() and not found["question_print"].to_numpy().any()
-    assert "template" in side_warnings(found)[0]
+    assert "template" in split_warnings(found)[0]
 
 
 def test_a_side_that_the_user_fixed_is_kept_and_its_twin_counts_for_nothing():

@@ -7,7 +7,7 @@ import pytest
 
 from studies import gold_of
 from tactgate import InputError
-from tactgate.intake.labels.gold_rows import Wanted, read_gold_rows
+from tactgate.intake.labels.gold_rows import GoldFilter, read_gold_rows
 from tactgate.tables.fingerprints import fingerprint
 
 
@@ -36,7 +36,7 @@ def test_gold_without_traces_is_counted_by_id_and_never_read():
 
     gold = pd.DataFrame({"item_id": [*range(400), 399], "sample_index": 0, "correct": "unreadable"})
     gold.loc[:99, "correct"] = "1"
-    wanted = Wanted(prints(range(100)), prints(range(250)))
+    wanted = GoldFilter(prints(range(100)), prints(range(250)))
     assert len(read_gold_rows(gold, {}, wanted)) == 100
     assert wanted.without_traces == 150
     assert "150 item(s) have gold but no samples, such as '250'" in wanted.warnings[0]

@@ -5,7 +5,7 @@ import subprocess
 import pyarrow as pa
 import pytest
 
-from tactgate.intake.files.apostrophes import guarded, unguarded
+from tactgate.intake.files.apostrophes import escape_cells, unescape_cells
 from tactgate.monitoring.sheets import write_sheet
 
 AT_RISK = [
@@ -18,9 +18,9 @@ SAFE = ["q007", "7", "0", "-3", "3.5", "Zoë", "問題1", 'a "b", c;\nd', "3 × 
 
 def test_only_what_a_spreadsheet_would_alter_is_guarded_and_it_comes_back():
     texts = pa.array([*AT_RISK, *SAFE, None])
-    assert guarded(texts).to_pylist() == [*(f"'{text}" for text in AT_RISK), *SAFE, None]
-    assert unguarded(guarded(texts)) == texts
-    assert unguarded(pa.array(["'tis"])).to_pylist() == ["'tis"]
+    assert escape_cells(texts).to_pylist() == [*(f"'{text}" for text in AT_RISK), *SAFE, None]
+    assert unescape_cells(escape_cells(texts)) == texts
+    assert unescape_cells(pa.array(["'tis"])).to_pylist() == ["'tis"]
 
 
 @pytest.mark.long
@@ -40,4 +40,4 @@ def test_a_real_spreadsheet_saves_every_text_as_it_was(tmp_path):
         subprocess.run([*office, *words], cwd=tmp_path, check=True, capture_output=True)
     with (tmp_path / "back/sheet.csv").open(encoding="utf-8-sig", newline="") as file:
         back = [row["item_id"] for row in csv.DictReader(file, delimiter=";")]
-    assert unguarded(pa.array(back)).to_pylist() == AT_RISK + SAFE
+    assert unescape_cells(pa.array(back)).to_pylist() == AT_RISK + SAFE

@@ -35,7 +35,7 @@ def entries(study):
 def kept(study):
     """What a run does before its jobs."""
     (study.results / layout.LOGS).mkdir(exist_ok=True)
-    (keeper := Backup(study.results, file_digest)).secure()
+    (keeper := Backup(study.results, file_digest)).back_up()
     return keeper
 
 
@@ -87,7 +87,7 @@ def test_what_format_1_superseded_is_taken_in_though_dev_was_overwritten(tmp_pat
         if name.removeprefix("provenance/").startswith((*later, "write_report")):
             (moved := study.results / "superseded" / name).parent.mkdir(parents=True, exist_ok=True)
             (study.results / name).rename(moved)
-    for name in (layout.GATE, layout.record_name("select_gate")):
+    for name in (layout.GATE, layout.job_record_name("select_gate")):
         (study.results / name).unlink()
     (study.results / layout.LOGS).mkdir()
     (study.results / layout.LOGS / "select_gate.log").touch()

@@ -90,7 +90,7 @@ def keep_until_killed(results, moves):
 
     try:
         sys.addaudithook(count)
-        Backup(results, file_digest).secure()
+        Backup(results, file_digest).back_up()
         status = 0
     finally:
         os._exit(status)

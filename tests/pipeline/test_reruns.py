@@ -86,7 +86,7 @@ def test_a_vote_setting_by_way_of_the_dev_target(finished, tmp_path):
     assert "still holds an earlier policy" in done.text
     assert at_fault(finished.results) == set()
     assert finished.run().rules == outdated - {*DEV_RULES}
-    for name in (layout.DEV_REPORT, layout.record_name("write_dev_report")):
+    for name in (layout.DEV_REPORT, layout.job_record_name("write_dev_report")):
         (finished.results / name).unlink()
     assert_like_a_fresh_run(finished, tmp_path)
 
@@ -151,7 +151,7 @@ def test_the_records_name_the_inputs_that_the_rules_declare(reference):
     for rule in RULES:
         block = plan.partition(f"rule {rule}:\n")[2].splitlines()
         inputs, outputs = (line.partition(": ")[2].replace(" (update)", "") for line in block[:2])
-        name = layout.record_name(layout.job_name(rule, "000" if STEPS[rule].sharded else None))
+        name = layout.job_record_name(layout.job_name(rule, "000" if STEPS[rule].sharded else None))
         record = reference.json(name)
         assert {*inputs.split(", ")} == {
             *record["sources"],

@@ -8,7 +8,7 @@ from studies import samples_of
 from tactgate import item_discrimination
 from tactgate.stats import ragged
 from tactgate.stats.candidates import Candidates
-from tactgate.stats.discrimination import cross_item_auc, discriminate, pool_items
+from tactgate.stats.discrimination import aggregate_items, cross_item_auc, discriminate
 from tactgate.stats.tempering import derive_gamma, temper
 
 
@@ -72,7 +72,7 @@ def test_d_is_scipys_somers_d_and_its_variance_is_that_over_all_relabellings():
 def test_pooling_matches_leaving_each_item_out():
     rng = np.random.default_rng(0)
     pairs, d, variance = rng.integers(1, 30, 25), rng.uniform(-1, 1, 25), rng.uniform(0, 0.2, 25)
-    pooled = pool_items(np.append(pairs, 0), np.append(d, np.nan), np.append(variance, np.nan))
+    pooled = aggregate_items(np.append(pairs, 0), np.append(d, np.nan), np.append(variance, np.nan))
     left = np.array([np.average(np.delete(d, q), weights=np.delete(pairs, q)) for q in range(25)])
     assert (pooled["items"], pooled["informative_items"]) == (26, 25)
     assert pooled["d"] == pytest.approx(np.average(d, weights=pairs))
@@ -93,7 +93,7 @@ def test_gamma_follows_the_formula_with_scipys_quantile():
 def test_gamma_needs_ten_informative_items():
     def gamma(items):
         return derive_gamma(
-            pool_items(np.full(items, 36), np.ones(items), np.full(items, 0.1)), 1, 2
+            aggregate_items(np.full(items, 36), np.ones(items), np.full(items, 0.1)), 1, 2
         )
 
     assert gamma(9)["gamma"] == 0

@@ -13,7 +13,7 @@ rule freeze_policy:
             layout.DISCRIMINATION, layout.POOLED, layout.GAMMA, layout.FIT_SUMMARY, when="fits"
         ),
         parts=study.read(layout.KIND, layout.VOTE, layout.GATE, layout.GATE_ITEMS, when="fits"),
-        grading=study.read(layout.DEV_GOLD, layout.FIT_SAMPLE, layout.FIT_GRADES, when="fits"),
+        grading=study.read(layout.DEV_GOLD, when="fits"),
         models=study.read(layout.MODELS, when="fits"),
         stopping=study.read(layout.STOPPING, when="fits"),
     output:

@@ -2,7 +2,7 @@
 
 import re
 
-NEEDS_CUTTING = r"####|\\boxed|\\fbox"
+WORKED_SOLUTION = r"####|\\boxed|\\fbox"
 _MEMBER = r"""(?:"[^"]*"|'[^']*'|[^\s,"'\[\]][^,\[\]]*)"""
 LIST = rf"^\s*\[\s*{_MEMBER}(?:\s*,\s*{_MEMBER}|\s+'[^']*')*\s*\]\s*$"  # NumPy writes no commas
 

@@ -34,7 +34,7 @@ EVENTS = {
 
 def find_workdir(results: Path, records: Records) -> Path:
     """Return where the study ran: beside its results, or else the current folder."""
-    beside = layout.home(results.resolve()).parent
+    beside = layout.owning_results(results.resolve()).parent
     names = [name for record in records.values() for name in record["sources"]]
     return next((at for at in (beside, Path()) if all((at / n).exists() for n in names)), beside)
 
@@ -43,7 +43,7 @@ def ledger_of(results: Path, records: Records, workdir: Path | None = None) -> P
     named = [name for record in records.values() if (name := record["settings"].get("ledger"))]
     if named:
         return (workdir or find_workdir(results, records)) / Path(named[-1]).expanduser()
-    return layout.default_ledger(layout.home(results))
+    return layout.default_ledger(layout.owning_results(results))
 
 
 def last_entry(records: Records, job: str) -> Entry:
@@ -60,7 +60,7 @@ def check_order(results: Path, records: Records) -> Check:
     before: list[Entry] = []
     for job in jobs:
         receipt, entry = records[job].get("receipt", []), last_entry(records, job)
-        file = layout.record_name(job)
+        file = layout.job_record_name(job)
         sound = receipt_is_sound(receipt) and entry.get("event") == EVENTS[job]
         check.require(sound, file, "has no sound receipt from the ledger")
         follows = len(receipt) > len(before) and receipt[: len(before)] == before

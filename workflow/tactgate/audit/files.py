@@ -29,7 +29,7 @@ def _earlier_policy(results: Path) -> bool:
 def check_records(results: Path, records: Records, damaged: list[str], lost: set[str]) -> Check:
     check = Check("records", f"{len(records)} records are intact, and account for every artifact")
     for job in damaged:
-        check.require(False, layout.record_name(job), "was altered")
+        check.require(False, layout.job_record_name(job), "was altered")
     present = [name for name in layout.files_in(results) if producer(name, records)]
     if layout.POLICY in present and "freeze_policy" not in records and _earlier_policy(results):
         present = [name for name in present if producer(name) != "freeze_policy"]
@@ -37,7 +37,7 @@ def check_records(results: Path, records: Records, damaged: list[str], lost: set
     read = (name for record in records.values() for name in record["inputs"] if name not in lost)
     for name in [*present, *read]:
         job = str(producer(name, [*_of_format_1(records), *damaged]))
-        check.require(job in records or job in damaged, layout.record_name(job), "is missing")
+        check.require(job in records or job in damaged, layout.job_record_name(job), "is missing")
         if job in records:
             check.require(name in records[job]["outputs"], name, "is not in its rule's record")
     return check

@@ -82,7 +82,7 @@ def replay(results: Path, records: Records, at_fault: set[str]) -> Iterator[Chec
         read = {file for record in jobs.values() for file in record["inputs"] | record["outputs"]}
         # Without its job record, a job would be taken for the one that wrote the file in format 1.
         writers = {producer(file, known) for file in read for known in (records, ())}
-        read |= {layout.record_name(str(writer)) for writer in writers}
+        read |= {layout.job_record_name(str(writer)) for writer in writers}
         if not jobs:
             yield Check(name, "this study has no such step", skipped=True)
         elif name in _FIT and any(record["format"] < FORMAT for record in jobs.values()):
@@ -103,7 +103,7 @@ def _allow_for_another_version(check: Check, results: Path, jobs: Records) -> Ch
     excused: set[str] = set()
     for job, record in jobs.items():
         if _ran_changed_code(results, job, record):
-            excused |= {layout.record_name(job), *record["outputs"]}
+            excused |= {layout.job_record_name(job), *record["outputs"]}
     if not differing <= excused:
         return check
     files = ", ".join(sorted(differing))
@@ -121,7 +121,7 @@ def _replay_job(check: Check, results: Path, name: str, record: JobRecord) -> No
             job.run(own[1] if own else program(rule))
         except Exception as error:  # Forged files can hold anything at all.
             cause = f"names inputs that cannot be computed from ({type(error).__name__}: {error})"
-            check.require(False, layout.record_name(name), cause)
+            check.require(False, layout.job_record_name(name), cause)
             return
         cause = "differs from what its inputs give"
         if record["format"] == 1 or record["code"] != code_digest(rule):

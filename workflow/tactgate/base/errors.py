@@ -31,7 +31,7 @@ def few(values: Iterable[object], most: int = 5) -> str:
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def error_prefix(source: object) -> Iterator[None]:
     """Put the name of a file in front of any InputError from the block."""
     try:
         yield
@@ -40,7 +40,7 @@ def naming(source: object) -> Iterator[None]:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def exit_on_input_error() -> Iterator[None]:
     """Exit with the message alone. Snakemake would print a traceback for anything but an exit."""
     try:
         yield

@@ -72,7 +72,7 @@ def job_name(rule: str, shard: str | None = None) -> str:
     return rule if shard is None else f"{rule}.{shard}"
 
 
-def record_name(job: str) -> str:
+def job_record_name(job: str) -> str:
     return f"{PROVENANCE}/{job}.json"
 
 
@@ -82,7 +82,7 @@ def files_in(results: Path) -> list[str]:
     return sorted(path.relative_to(results).as_posix() for path in paths if path.is_file())
 
 
-def home(results: Path) -> Path:
+def owning_results(results: Path) -> Path:
     """Return the results folder that a history entry belongs to, or any other folder as it is."""
     whole = results.resolve()
     inside = whole.parent.name == HISTORY and (whole.parent.parent / LOGS).is_dir()

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.base.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
 
 
@@ -25,7 +25,7 @@ class _Loader(yaml.SafeLoader):
 
 def read_config(path: Path) -> dict[str, Any]:
     """Return a config file's settings, not yet checked against the schema."""
-    with naming(path):
+    with error_prefix(path):
         try:
             if path.stat().st_size > MAX_CONFIG_BYTES:
                 raise InputError(f"a config may be at most {MAX_CONFIG_BYTES:,} bytes")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.base.settings import read_config
 from tactgate.config import check_columns, check_config
 
@@ -20,10 +20,10 @@ def named_columns(args: argparse.Namespace) -> dict[str, str]:
     columns = {}
     if args.configfile:
         settings = read_config(args.configfile)
-        with naming(args.configfile):
+        with error_prefix(args.configfile):
             columns = check_config(settings)["columns"]
     if any("=" not in pair for pair in args.column):
         raise InputError("--column takes OURS=YOURS, such as item_id=question_id")
     columns |= dict(pair.split("=", 1) for pair in args.column)
-    with naming("--column"):
+    with error_prefix("--column"):
         return check_columns(columns)

@@ -50,9 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tactgate.base.values import text
-    from tactgate.importers.conversion import Job, import_study
+    from tactgate.importers.conversion import ImportArgs, import_study
     from tactgate.importers.import_summary import describe
 
-    job = Job(**{field.name: getattr(args, field.name) for field in dataclasses.fields(Job)})
+    job = ImportArgs(
+        **{field.name: getattr(args, field.name) for field in dataclasses.fields(ImportArgs)}
+    )
     print(text(describe(import_study(job))))
     return 0

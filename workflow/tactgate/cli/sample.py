@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tactgate.answers import KINDS
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.base.limits import MAX_SAMPLES_PER_ITEM
 
 if TYPE_CHECKING:
     from tactgate.library.serving import Policy
     from tactgate.sampling.recipe import Message
-    from tactgate.sampling.run_config import RunConfig, Supplier
+    from tactgate.sampling.run_config import ModelSource, RunConfig
 
 MAX_CONCURRENCY = 1_000
 SETTINGS = ("temperature", "top_p", "max_tokens", "stop", "reasoning_effort")
@@ -174,11 +174,11 @@ def _run_config(args: argparse.Namespace) -> "RunConfig":
     )
 
 
-def _model_sources(args: argparse.Namespace) -> list["Supplier"]:
+def _model_sources(args: argparse.Namespace) -> list["ModelSource"]:
     from tactgate.base.values import label
     from tactgate.sampling.endpoint import Endpoint
     from tactgate.sampling.recipe import Recipe
-    from tactgate.sampling.run_config import Supplier
+    from tactgate.sampling.run_config import ModelSource
 
     models = args.model
     names = [label(name, "--name") or "" for name in args.name or models]
@@ -196,7 +196,7 @@ def _model_sources(args: argparse.Namespace) -> list["Supplier"]:
             "at temperature 0 an item's samples are identical. Raise it, or add --allow-identical."
         )
     return [
-        Supplier(
+        ModelSource(
             name,
             Recipe(model, messages, body, not args.no_logprobs),
             Endpoint(url, key, args.timeout),
@@ -215,7 +215,7 @@ def _request(args: argparse.Namespace) -> tuple[list["Message"], dict[str, Any]]
 
     def load(source: Path | str, parse: Callable[[str], Any], kind: Any) -> Any:
         """Parse and validate a file, or the text of --extra-body."""
-        with naming(source if isinstance(source, Path) else "--extra-body"):
+        with error_prefix(source if isinstance(source, Path) else "--extra-body"):
             try:
                 text = source.read_text("utf-8-sig") if isinstance(source, Path) else source
                 return from_json(parse(text), kind)

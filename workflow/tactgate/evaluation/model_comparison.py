@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tactgate.evaluation.scoring import Weighted, columns_of
-from tactgate.policy.baselines import POOL, label_of
+from tactgate.evaluation.scoring import WeightedItems, columns_of
+from tactgate.policy.baselines import POOL, model_label
 from tactgate.policy.document import PolicyDocument
 from tactgate.stats.metrics import Tally
 from tactgate.stats.paired import aurc_parts, holm, two_sided, z_score
@@ -25,7 +25,7 @@ class _Comparison:
 
     def __init__(self, scored: pa.Table, split_by: str) -> None:
         self._scored, self._columns = scored, columns_of(scored)
-        self._items, self._known = Weighted(self._columns), self._columns["known"]
+        self._items, self._known = WeightedItems(self._columns), self._columns["known"]
         ids, groups = (scored[name].combine_chunks() for name in ("item_id", "group"))
         units = unit_fingerprints(ids, groups, split_by)[self._known]
         self._unit = np.unique(units, return_inverse=True)[1]
@@ -100,7 +100,9 @@ def compare_models(scored: pa.Table, policy: PolicyDocument) -> Row:
         }
 
     def row(label: str) -> Row:
-        others = {n: versus(label, label_of(n)) for n in baselines.models if label_of(n) != label}
+        others = {
+            n: versus(label, model_label(n)) for n in baselines.models if model_label(n) != label
+        }
         pool = {} if label == POOL else {"versus_pool": versus(label, POOL)}
         vote = baselines.by_label[label].vote.method
         return {"vote": vote, **compare.figures(label), **pool, "versus": others}
@@ -108,6 +110,6 @@ def compare_models(scored: pa.Table, policy: PolicyDocument) -> Row:
     ensemble = policy.features.models
     return {
         "shipped_model": ensemble.names[0] if ensemble and ensemble.ignored else None,
-        "models": {name: row(label_of(name)) for name in sorted(baselines.models)},
+        "models": {name: row(model_label(name)) for name in sorted(baselines.models)},
         "pool": row(POOL) | {"tests": count},
     }

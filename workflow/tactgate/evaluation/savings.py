@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.evaluation.scoring import Weighted, columns_of
+from tactgate.evaluation.scoring import WeightedItems, columns_of
 from tactgate.policy.document import PolicyDocument
 from tactgate.stats.metrics import Tally, ratio
 from tactgate.tables.decisions import ALL_SAMPLES
@@ -24,7 +24,7 @@ def summarise_savings(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any
         return {"samples": _sampling(scored["samples"])}
     scored = scored.filter(~flags(scored["copy"]))
     columns = columns_of(scored)
-    items, known, stopped = Weighted(columns), columns["known"], columns["accept"]
+    items, known, stopped = WeightedItems(columns), columns["known"], columns["accept"]
     accept, correct = (flags(scored[name + ALL_SAMPLES]) for name in ("accept", "correct"))
     # Gold is weighted by the decisions that were made, as those are what it was collected after.
     sides = [items.share(side) for side in (accept, accept & ~correct, ~accept & ~correct)]

@@ -43,7 +43,7 @@ def score_decisions(
     return scored
 
 
-class Weighted:
+class WeightedItems:
     """Items with gold are weighted to stand for all the items on their side of the gate.
 
     Where the two sides weigh alike these are the plain, exact figures. Otherwise intervals and
@@ -94,7 +94,11 @@ class Weighted:
 
 
 def figures(columns: Columns) -> dict[str, Any]:
-    correct, majority, items = columns["correct"], columns["correct_majority"], Weighted(columns)
+    correct, majority, items = (
+        columns["correct"],
+        columns["correct_majority"],
+        WeightedItems(columns),
+    )
     tally = items.tally
     return {
         "items": tally.accepted_known + tally.reviewed_known,
@@ -148,7 +152,7 @@ def summarise_scores(scored: pa.Table, policy: PolicyDocument) -> dict[str, Any]
     copy = flags(scored["copy"])
     counted = scored.filter(~copy) if copy.any() else scored
     columns = columns_of(counted)
-    items = Weighted(columns)
+    items = WeightedItems(columns)
     tally, warnings = items.tally, []
     if missing := counted["gold"].null_count:
         have = (

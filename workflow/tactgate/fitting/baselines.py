@@ -8,7 +8,7 @@ from tactgate.fitting.gates.cross_fitting import measure_dev
 from tactgate.fitting.gates.gate_selection import GateConfig, Row, select_gate, staged_policy
 from tactgate.fitting.votes.model_selection import fit_alone
 from tactgate.fitting.votes.vote_selection import FittedVote, fit_vote
-from tactgate.policy.baselines import POOL, Baselines, label_of
+from tactgate.policy.baselines import POOL, Baselines, model_label
 from tactgate.policy.votes import AnyVote
 from tactgate.stats.labelled import LabelledItems
 
@@ -37,9 +37,9 @@ def fit_baselines(
     if not (alone := fit_alone(fitting, spec, method, given)):
         return FittedBaselines()
     policies, expected = {}, {}
-    for label, fitted in ({POOL: pool} | {label_of(n): v for n, v in alone.items()}).items():
+    for label, fitted in ({POOL: pool} | {model_label(n): v for n, v in alone.items()}).items():
         cross_fitted = measure_dev(dev, fitted, config.subject, certify)
         chosen = select_gate(cross_fitted, config, dev.has_gold)
         policies[label], expected[label] = staged_policy(fitted, chosen), chosen.expected
-    by_model = {name: policies[label_of(name)] for name in alone}
+    by_model = {name: policies[model_label(name)] for name in alone}
     return FittedBaselines(Baselines(policies[POOL], by_model), expected)

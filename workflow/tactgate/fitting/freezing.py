@@ -8,7 +8,7 @@ import rfc8785
 
 from tactgate.base.structs import as_json, from_json
 from tactgate.policy.document import PROFILED, Development, PolicyDocument
-from tactgate.stats.labelled import LabelledItems, rounded
+from tactgate.stats.labelled import rounded
 from tactgate.tables.content_digests import item_set_digest, tables_digest
 from tactgate.tables.parquet import to_arrays
 
@@ -40,18 +40,6 @@ def describe_dev(
         "channel_coverage": {name: c for name, c in sample["channel_coverage"].items() if c},
     }
     return from_json(round_floats(fields | as_json(known)), Development)
-
-
-def needs_verdicts(grading: Json, dev: LabelledItems) -> bool:
-    """Return whether dev was graded by verdicts that one gold answer per item could not replace.
-
-    Gold could replace them if some item had wrong answers beside a right one, and none had two
-    right answers.
-    """
-    if grading["graded_by"] != "verdicts":
-        return False
-    right = dev.candidates.item_count(dev.right)
-    return bool((right > 1).any() or not ((right == 1) & (dev.candidates.distinct > 1)).any())
 
 
 def canonical(document: PolicyDocument) -> bytes:

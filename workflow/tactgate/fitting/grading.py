@@ -26,3 +26,12 @@ def is_ungraded(dev: LabelledItems, spelling: Array) -> Array:
     if dev.gold_keys is None:
         return np.zeros(len(dev), bool)
     return dev.samples.is_assembled(spelling) & ~np.fromiter(map(len, dev.gold_keys), bool)
+
+
+def has_one_right_answer(dev: LabelledItems) -> bool:
+    """Return whether one gold answer for each item could stand in for dev's verdicts.
+
+    It could if some item has wrong answers beside a right one, and none has two right answers.
+    """
+    right = dev.candidates.item_count(dev.right)
+    return bool(right.max(initial=0) <= 1 and ((right == 1) & (dev.candidates.distinct > 1)).any())

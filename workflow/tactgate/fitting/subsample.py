@@ -12,7 +12,7 @@ from tactgate.stats.labelled import LabelledItems
 from tactgate.stats.metrics import ratio
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint, uniform, unit_fingerprints
-from tactgate.tables.grade_lookup import label
+from tactgate.tables.grade_lookup import mark_correct
 from tactgate.tables.items import Items
 
 Shard = Callable[[], Items]
@@ -50,7 +50,7 @@ def as_labelled(items: Items, grades: pa.Table, split: Mapping[str, Any]) -> Lab
     has_gold = not grades["gold"].null_count
     keys = grades["gold_keys"].to_numpy() if "gold_keys" in grades.column_names else None
     return LabelledItems(
-        items.samples, *label(items, grades), unit, items.group_names(), has_gold, keys
+        items.samples, *mark_correct(items, grades), unit, items.group_names(), has_gold, keys
     )
 
 

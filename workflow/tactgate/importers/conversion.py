@@ -35,7 +35,7 @@ READERS: dict[str, Callable[[LogFile], Iterator[LogEntry]]] = {
 
 
 @dataclass(frozen=True)
-class Job:
+class ImportArgs:
     """These fields are the command line's options, under the same names."""
 
     format: str
@@ -54,14 +54,14 @@ class Job:
     group_column: str | None
 
 
-def import_study(args: Job) -> ImportResult:
+def import_study(args: ImportArgs) -> ImportResult:
     try:
         return _import(args)
     except OSError as error:
         raise InputError(f"{error.filename or args.output}: {error.strerror or error}") from None
 
 
-def _import(args: Job) -> ImportResult:
+def _import(args: ImportArgs) -> ImportResult:
     _check_options(args)
     if args.pattern is not None:
         compiled(args.pattern, "--pattern")
@@ -118,7 +118,7 @@ def _is_boilerplate(gold: Gold, trajectories: Path) -> bool:
 
 
 def _read_files(
-    args: Job, assigner: ItemAssigner, bar: Progress, notes: list[str]
+    args: ImportArgs, assigner: ItemAssigner, bar: Progress, notes: list[str]
 ) -> Iterator[tuple[Item, LogEntry]]:
     sizes = [path.stat().st_size for path in args.files]
     task = bar.add_task("", total=sum(sizes))
@@ -162,7 +162,7 @@ def _progress_bar() -> Progress:
     )
 
 
-def _check_options(args: Job) -> None:
+def _check_options(args: ImportArgs) -> None:
     table = args.format == "hf-wide"
     if not table and (args.id_column or args.group_column):
         raise InputError("--id-column and --group-column are for hf-wide tables")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tactgate.answers import extract_gold
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.values import text
 from tactgate.importers.item_assignment import Item
 from tactgate.intake.columns import find_columns
@@ -39,7 +39,7 @@ def _check_columns(path: Path, columns: dict[str, str]) -> None:
         usual = find_columns(names, ["item_id", "correct"], {})
         return usual | find_columns(names, columns, columns)
 
-    with naming(path):
+    with error_prefix(path):
         batch = next(read_batches(path, choose))
         found = choose(batch.names).keys()
         for role, option in (("item_id", "--gold-id-column"), ("gold", "--gold-column")):

@@ -8,7 +8,7 @@ from tactgate.answers import MAX_ANSWER_CHARS
 from tactgate.base.errors import few
 from tactgate.importers.item_assignment import ItemAssigner
 from tactgate.importers.log_entry import STATUSES
-from tactgate.importers.sample_table import Tally
+from tactgate.importers.sample_table import SampleCounts
 from tactgate.importers.starter_config import GOLD_TO_ADD
 
 
@@ -17,7 +17,7 @@ class ImportResult:
     folder: Path
     files: int
     assigner: ItemAssigner
-    counts: Tally
+    counts: SampleCounts
     written: list[str]
     items_with_gold: int
     stray_gold: int
@@ -54,7 +54,7 @@ def describe(result: ImportResult) -> str:
     return "\n".join(lines)
 
 
-def facts(counts: Tally) -> dict[str, str]:
+def facts(counts: SampleCounts) -> dict[str, str]:
     statuses = [f"{counts.statuses[name]:,} {name}" for name in STATUSES if counts.statuses[name]]
     found = {"status": ", ".join(statuses)}
     if counts.objects:
@@ -62,7 +62,7 @@ def facts(counts: Tally) -> dict[str, str]:
     return found | {"no answer": _no_answer(counts), "confidence": _confidence(counts)}
 
 
-def _no_answer(counts: Tally) -> str:
+def _no_answer(counts: SampleCounts) -> str:
     causes = {
         "truncated, refused or failed": counts.statuses.total() - counts.statuses["ok"],
         "finished with no answer found": counts.unanswered,
@@ -71,7 +71,7 @@ def _no_answer(counts: Tally) -> str:
     return ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n) or "none"
 
 
-def _confidence(counts: Tally) -> str:
+def _confidence(counts: SampleCounts) -> str:
     if not counts.confident and not counts.unusable:
         return "none"
     text = f"{counts.confident:,} present, {counts.statuses.total() - counts.confident:,} missing"
@@ -96,7 +96,7 @@ def _dropped(result: ImportResult) -> str:
     return ", ".join(count(n, noun) + rest for n, noun, rest in causes if n) or "nothing"
 
 
-def advice(counts: Tally) -> list[str]:
+def advice(counts: SampleCounts) -> list[str]:
     advice = []
     if counts.faults:
         advice.append(

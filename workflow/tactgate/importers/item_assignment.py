@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tactgate.answers.extraction.user_pattern import Regex
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.limits import MAX_ID_CHARS
 from tactgate.base.values import text
 from tactgate.importers.api.cache_hits import CacheDetector
@@ -70,7 +70,7 @@ class ItemAssigner:
         names = {"file": path.stem, "folder": path.resolve().parent.name, "n": number}
         seen: dict[tuple[str, str, int], list[bytes]] = {}
         for entry in entries:
-            with naming(entry.where):
+            with error_prefix(entry.where):
                 item = self._item(entry, self._prefix.format(task=entry.task or path.stem, **names))
                 request = self._requests.setdefault(
                     (item.id, entry.id), _Request(item, entry.where, number)

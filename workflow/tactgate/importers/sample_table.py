@@ -51,7 +51,7 @@ _CHARS_PER_GROUP = 2**24
 
 
 @dataclass
-class Tally:
+class SampleCounts:
     statuses: Counter[str] = field(default_factory=Counter)
     faults: int = 0
     first_fault: str = ""
@@ -72,9 +72,9 @@ def write_trajectories(
     path: Path,
     pattern: str | None,
     stopped_early: bool = False,
-) -> Tally:
+) -> SampleCounts:
     """Write `path`, leaving out each optional column that is null throughout."""
-    counts = Tally()
+    counts = SampleCounts()
     empty = set(_OPTIONAL)
     with pq.ParquetWriter(path, SCHEMA, compression="zstd") as writer:
         for table in _tables(_rows(assigned, pattern, stopped_early, counts)):
@@ -89,7 +89,7 @@ def _rows(
     assigned: Iterable[tuple[Item, LogEntry]],
     pattern: str | None,
     stopped_early: bool,
-    counts: Tally,
+    counts: SampleCounts,
 ) -> Iterator[dict[str, Any]]:
     for item, entry in assigned:
         if item.samples + len(entry.samples) > MAX_SAMPLES_PER_ITEM:
@@ -135,7 +135,7 @@ def _rows(
             item.samples += 1
 
 
-def _answer(text: str, pattern: str | None, counts: Tally) -> str | None:
+def _answer(text: str, pattern: str | None, counts: SampleCounts) -> str | None:
     answer = values.text(extract_spelling(text, pattern))
     if answer and answer.startswith((REPLY + "{", REPLY + "```")):
         counts.objects += 1

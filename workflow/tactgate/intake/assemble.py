@@ -28,7 +28,7 @@ from tactgate.tables.items import (
 
 
 @dataclass(frozen=True)
-class Assembled:
+class AssembledShard:
     items: Items  # in order of fingerprint, with their answers as spelled
     fingerprints: Array
     split: Array  # each item's DEV or HOLDOUT where the file says so, else -1
@@ -153,7 +153,7 @@ def _sorted_codes(column: pa.Array) -> tuple[pa.Array, Array]:
     return encoded.dictionary.take(order).cast(pa.string()), recode(codes(encoded.indices), place)
 
 
-def assemble(table: pa.Table, files: Sequence[Source]) -> Assembled:
+def assemble(table: pa.Table, files: Sequence[Source]) -> AssembledShard:
     rows = _Rows(table, files)
     count = len(rows.sizes)
     primary = rows.coded("is_primary") == 1
@@ -199,4 +199,4 @@ def assemble(table: pa.Table, files: Sequence[Source]) -> Assembled:
     )
     about = rows.questions(model), numbered, np.zeros(count, dtype=bool)
     items = Items(rows.ids, groups, samples, vocabulary, index, primary_index, *about)
-    return Assembled(items, rows.fingerprints, split, source)
+    return AssembledShard(items, rows.fingerprints, split, source)

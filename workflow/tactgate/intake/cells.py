@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base import values
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.limits import MAX_ID_CHARS
 
 FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1)
@@ -56,7 +56,7 @@ def as_text(name: str, column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_nested(kind) or pa.types.is_temporal(kind):
         cells = column.to_pylist()
-        with naming(f"column {name!r}"):
+        with error_prefix(f"column {name!r}"):
             if pa.types.is_map(kind):
                 cells = [cell if cell is None else dict(cell) for cell in cells]
             return pa.array(map(values.text, cells), pa.string())

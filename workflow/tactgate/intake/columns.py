@@ -74,7 +74,7 @@ def _clean_ids(ids: pa.Array) -> pa.Array:
     return labels.take(heads.cumsum() - 1)
 
 
-def identified(
+def with_clean_ids(
     batch: ColumnBatch, renames: Mapping[str, str], rows_before: int
 ) -> dict[str, pa.Array]:
     """Return the batch's columns with clean item ids, and without wholly blank rows."""
@@ -100,8 +100,8 @@ def identified(
 def read_with_ids(
     source: Source, choose: Chooser, renames: Mapping[str, str]
 ) -> Iterator[tuple[ColumnBatch, dict[str, pa.Array]]]:
-    """Yield each batch of a source, with the columns that `identified` makes of it."""
+    """Yield each batch of a source, with the columns that `with_clean_ids` makes of it."""
     rows = 0
     for batch in read_batches(source, choose):
-        yield batch, identified(batch, renames, rows)
+        yield batch, with_clean_ids(batch, renames, rows)
         rows += len(batch.columns["item_id"])

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tactgate.base.errors import InputError
 from tactgate.base.progress import Progress
-from tactgate.intake.assemble import Assembled, assemble
+from tactgate.intake.assemble import AssembledShard, assemble
 from tactgate.intake.scatter import Spill
 from tactgate.intake.sources import name_files, sources_of
 from tactgate.intake.trajectories import TrajectoryReader
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def map_shards(
-    work: Callable[[int, Assembled], T],
+    work: Callable[[int, AssembledShard], T],
     sources: Any,
     reader: TrajectoryReader,
     shards: int,

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.assemble import Assembled
+from tactgate.intake.assemble import AssembledShard
 from tactgate.intake.copies import content_columns, find_copies
 from tactgate.intake.trajectories import DEV
 from tactgate.intake.wide import LIST
@@ -18,7 +18,7 @@ from tactgate.tables.fingerprints import uniform, unit_fingerprints
 from tactgate.tables.items import Items, flags
 
 
-def roster(shard: Assembled) -> pa.Table:
+def roster(shard: AssembledShard) -> pa.Table:
     """Return a row for each item, with all that decides its split. `split` is the file's, or -1.
 
     `lists` says that most of an item's samples answer with a list, so its gold may be one too.
@@ -38,7 +38,7 @@ def _answers_are_lists(items: Items) -> Array:
     return np.bincount(ragged.owners(items.samples.sizes), votes, len(items)) > 0
 
 
-def assign_sides(roster: pa.Table, settings: Mapping[str, Any] | None) -> pa.Table:
+def assign_splits(roster: pa.Table, settings: Mapping[str, Any] | None) -> pa.Table:
     """Add `dev`, `copy` and `template` to all shards' rosters. Without settings, no item is dev.
 
     Of items that are evidently the same, one is the original and the rest are copies in its split.
@@ -96,8 +96,8 @@ def _check(sides: pa.Table, settings: Mapping[str, Any]) -> None:
             )
 
 
-def side_warnings(sides: pa.Table) -> list[str]:
-    """Warn about the copies and templates that `assign_sides` found."""
+def split_warnings(sides: pa.Table) -> list[str]:
+    """Warn about the copies and templates that `assign_splits` found."""
     meanings = {
         "copy": "repeat another item under a new id, by their question or their samples. Each "
         "question counts once, and never on both sides of the split.",

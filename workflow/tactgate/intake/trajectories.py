@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tactgate.answers.extraction.finish_reason import is_finished
 from tactgate.answers.reader import Reader
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.limits import MAX_ANSWER_CHARS, MAX_CHANNELS
 from tactgate.intake import cells, wide
 from tactgate.intake.columns import find_columns, missing_column, read_with_ids
@@ -86,7 +86,7 @@ class TrajectoryReader:
             choose = partial(find_columns, wanted=("item_id", "model"), renames=self.renames)
             return (columns for _, columns in read_with_ids(source, choose, self.renames))
 
-        with naming(source):
+        with error_prefix(source):
             is_wide, rows, too_long = None, 0, []
             for batch, columns in read_with_ids(source, self._choose, self.renames):
                 if "answer" not in columns and "text" not in columns:

@@ -33,8 +33,8 @@ from tactgate.monitoring.batches import (
     SAMPLES,
     SPOT_CHECKS,
     SUMMARY,
+    BatchSummary,
     SpotChecks,
-    Summary,
     edited_file,
     read_summary,
 )
@@ -102,7 +102,7 @@ def _batch_name(decisions: Path, questions: Array) -> str:
     return f"b{digest.hexdigest():.10}"
 
 
-def _holds_another_batch(folder: Path, summary: Summary) -> bool:
+def _holds_another_batch(folder: Path, summary: BatchSummary) -> bool:
     """Return whether the folder holds a different batch, or a different draw of spot checks."""
     if not (folder / SUMMARY).exists():
         return False
@@ -128,7 +128,7 @@ def apply_policy(
     force: bool = False,
     spot_checks: int | None = None,
     seed: int = 0,
-) -> Summary:
+) -> BatchSummary:
     """Decide the traces, and write the batch into `folder`. Only `force` replaces another batch."""
     files, document = expand(traces), policy.parts
     check_targets(folder, (*OUTPUTS, SUMMARY), files, force=True)
@@ -162,7 +162,7 @@ def apply_policy(
         sent = np.append(queue, np.array(drawn.rows, dtype=int))
         ids = decided["item_id"].take(sent).combine_chunks()
         write_sent_samples(stage / SAMPLES, (path for *_, path in shards), ids, sent)
-        summary = Summary(
+        summary = BatchSummary(
             policy_sha256=policy.sha256,
             reader_version=VERSION,
             misread=document.answers.misread(),

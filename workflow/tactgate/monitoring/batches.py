@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.structs import Struct
 from tactgate.provenance.digests import file_digest
 from tactgate.stats.ragged import Array
@@ -29,7 +29,7 @@ class SpotChecks(Struct, frozen=True):
     rows: list[int]  # row numbers in the decisions, in the order of the sheet
 
 
-class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=False):
+class BatchSummary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=False):
     """A summary is stored as `apply.json`. Older folders lack the fields that have defaults."""
 
     policy_sha256: str
@@ -43,9 +43,9 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=False):
     spot_checks: SpotChecks = SpotChecks(0, None, 0, [])
 
 
-def read_summary(folder: Path) -> Summary:
+def read_summary(folder: Path) -> BatchSummary:
     try:
-        return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=Summary)
+        return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=BatchSummary)
     except (OSError, ValueError) as error:
         raise InputError(f"{folder}: not a folder that `tactgate apply` wrote ({error})") from None
 
@@ -53,12 +53,12 @@ def read_summary(folder: Path) -> Summary:
 @dataclass(frozen=True)
 class BatchFolder:
     folder: Path
-    summary: Summary
+    summary: BatchSummary
 
     @staticmethod
     def read(folder: Path) -> "BatchFolder":
         summary = read_summary(folder)
-        with naming(folder):
+        with error_prefix(folder):
             for name in (DECISIONS, *(summary.outputs.keys() & {SAMPLES, PRINTS})):
                 if file_digest(folder / name) != summary.outputs.get(name, ""):
                     raise InputError(f"{name} is missing, or not as `tactgate apply` left it")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tactgate.base.errors import InputError, few
-from tactgate.intake.files.apostrophes import unguarded
+from tactgate.intake.files.apostrophes import unescape_cells
 from tactgate.monitoring.batches import BatchFolder
 from tactgate.monitoring.traffic import Traffic
 from tactgate.tables.items import codes
@@ -20,7 +20,7 @@ def _lines_by_name(keys: pa.Array) -> dict[str, list[int]]:
     """Index the lines by the item or batch that they may name, so that no batch scans them all."""
     lines = defaultdict(list)
     for line, (key, bare) in enumerate(
-        zip(keys.to_pylist(), unguarded(keys).to_pylist(), strict=True)
+        zip(keys.to_pylist(), unescape_cells(keys).to_pylist(), strict=True)
     ):
         for name in {key, bare, key.rpartition("-")[0]}:
             lines[name].append(line)
@@ -37,7 +37,9 @@ def _find(
     keys = keys.take(near)
     numbered = pc.extract_regex(keys, rf"^{batch.summary.batch}-(?P<row>\d{{1,9}})$")
     by_check = pc.struct_field(numbered, "row").cast(pa.int32())
-    row = codes(pc.coalesce(by_check, pc.index_in(unguarded(keys), ids), pc.index_in(keys, ids)))
+    row = codes(
+        pc.coalesce(by_check, pc.index_in(unescape_cells(keys), ids), pc.index_in(keys, ids))
+    )
     found = (row >= 0) & (row < len(ids))
     return pd.DataFrame({"line": near[found], "named": start + row[found].astype(np.int64)})
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tactgate.base.errors import few
 from tactgate.evaluation.promise import BROKEN, CANNOT_TELL, HELD
-from tactgate.monitoring.batches import DECISIONS, QUEUE, SPOT_CHECKS, Summary
+from tactgate.monitoring.batches import DECISIONS, QUEUE, SPOT_CHECKS, BatchSummary
 from tactgate.report import findings
 from tactgate.report.formatting import measured, span
 
@@ -33,7 +33,7 @@ _SET_ASIDE = {
 }
 
 
-def batch_rows(batch: Summary, vote: Json, folder: Path) -> list[tuple[str, str]]:
+def batch_rows(batch: BatchSummary, vote: Json, folder: Path) -> list[tuple[str, str]]:
     drawn = f"{batch.spot_checks.count:,} of {batch.items - batch.reviewed:,} accepted"
     return [
         ("Policy", batch.policy_sha256),
@@ -112,7 +112,7 @@ def summary(result: Json) -> str:
 def warnings(
     result: Json, marks: Mapping[Path, Sequence[str]], without_samples: Sequence[str]
 ) -> list[str]:
-    """Return the warnings. `marks` comes from `Labels`, and `without_samples` from `Refit`."""
+    """Return the warnings. `marks` are by label file, and `without_samples` names folders."""
     texts = [
         f"{path}: `gold` has {few(words)} beside unlike answers. That looks like a mark and not "
         "an answer, so it was not graded. Put yes or no under `correct`, and only a corrected "

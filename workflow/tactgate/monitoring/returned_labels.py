@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tactgate.answers.reader import Reader
-from tactgate.answers.records.record_reader import outermost
+from tactgate.answers.records.record_reader import top_level_names
 from tactgate.intake.labels.gold_marks import SheetRow, find_marks
 from tactgate.intake.labels.label_files import LABEL_ROWS, read_label_rows
 from tactgate.intake.labels.ticks import fold_word
@@ -19,7 +19,13 @@ from tactgate.monitoring.matching import disambiguate_ids, judged_answers, match
 from tactgate.monitoring.traffic import Traffic
 from tactgate.stats.ragged import Array
 from tactgate.tables.items import changes
-from tactgate.tables.label_grading import RIGHT, UNKNOWN, Texts, judge_by_gold, judge_by_verdicts
+from tactgate.tables.label_grading import (
+    RIGHT,
+    UNKNOWN,
+    LabelTexts,
+    judge_by_gold,
+    judge_by_verdicts,
+)
 from tactgate.tables.lexicon import Lexicon
 
 
@@ -50,9 +56,9 @@ class ReturnedLabels:
     marks: dict[Path, list[str]]  # by file, the words in `gold` that were no answers
 
 
-def _texts(frame: pd.DataFrame, column: str) -> Texts:
+def _texts(frame: pd.DataFrame, column: str) -> LabelTexts:
     text = pa.array(frame[column].to_numpy(object), pa.string(), from_pandas=True)
-    return Texts(frame["label"].to_numpy(int), text)
+    return LabelTexts(frame["label"].to_numpy(int), text)
 
 
 def judge(asked: pd.DataFrame, rows: pd.DataFrame, reader: Reader) -> tuple[Array, Array]:
@@ -70,7 +76,7 @@ def _read(
 ) -> pd.DataFrame:
     """Read the label files. Consecutive rows with one key are one `label` with several answers."""
     shipped = traffic.batches[-1].decisions("answer")["answer"].combine_chunks()
-    form = outermost(reader.fields), mostly_lists(shipped)
+    form = top_level_names(reader.fields), mostly_lists(shipped)
     parts = [LABEL_ROWS.empty_table().to_pandas().assign(file=0, label=0)]
     for file, path in enumerate(paths):
         rows = read_label_rows(path, columns, *form)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tactgate.intake.files.apostrophes import guarded
+from tactgate.intake.files.apostrophes import escape_cells
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 from tactgate.tables.grade_lookup import pack, unpack
@@ -45,7 +45,7 @@ def _cells(column: pa.Array) -> pa.Array:
         return pc.round(column, 9)
     if column.type not in (pa.string(), pa.large_string()):
         return column
-    return guarded(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, MAX_CELL_CHARS))
+    return escape_cells(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, MAX_CELL_CHARS))
 
 
 def write_sheet(path: Path, table: pa.Table) -> None:

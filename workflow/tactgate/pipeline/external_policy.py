@@ -53,7 +53,7 @@ def _refuse_dev_items(job: RecordedJob, roster: pa.Table, dev_items: pa.Table, f
         )
 
 
-def adopt(job: RecordedJob, roster: pa.Table) -> tuple[bytes, pa.Table]:
+def adopt_policy(job: RecordedJob, roster: pa.Table) -> tuple[bytes, pa.Table]:
     """Return the policy's bytes and its dev items. Refuse a roster that holds any of those items.
 
     The other study's gold readings are copied into this study's ledger.

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tactgate.base import layout
 from tactgate.base.errors import InputError, few
-from tactgate.intake.labels.gold_rows import ANSWER_ROWS, Wanted, read_gold_rows
+from tactgate.intake.labels.gold_rows import ANSWER_ROWS, GoldFilter, read_gold_rows
 from tactgate.intake.sources import name_files
 from tactgate.pipeline.job import Job
 from tactgate.provenance.item_overlap import PRINTS, ItemSet
@@ -39,7 +39,7 @@ def _split_roster(roster: pa.Table, split: str) -> SplitRoster:
     return SplitRoster(split, seen, roster["fingerprint"].to_numpy(), some_ids, lists)
 
 
-def sides(job: Job, *splits: str) -> list[SplitRoster]:
+def split_rosters(job: Job, *splits: str) -> list[SplitRoster]:
     roster = job.read(layout.ROSTER)
     roster = roster.select(["item_id", "fingerprint", "dev", "copy", "lists", *PRINTS])
     found = [_split_roster(roster, split) for split in splits]
@@ -62,7 +62,7 @@ def open_gold(
     if job.settings["gold"] is None:
         job.write(output, _by_fingerprint(ANSWER_ROWS.empty_table()))
         return []
-    wanted, files, found = Wanted(seen.items, roster.traced), job.sources("gold"), False
+    wanted, files, found = GoldFilter(seen.items, roster.traced), job.sources("gold"), False
 
     def pick(ids: pa.Array) -> Array:
         nonlocal found

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tactgate.answers.reader import Reader
 from tactgate.base import layout
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.pipeline.job import Job
 from tactgate.tables.grade_lookup import rows_for
 from tactgate.tables.grades import grade, graded_by
@@ -34,7 +34,7 @@ def grade_split(job: Job, split: str, reader: Reader) -> None:
         return counted | {"with_several_answers": grades.several}, grades.conflicts.to_pylist()
 
     counts, conflicts = Counter[str](), []
-    with naming(gold_files_of(rows)):
+    with error_prefix(gold_files_of(rows)):
         names = (job.each_shard(pattern, split) for pattern in (layout.SAMPLES, layout.GRADES))
         for counted, disputed in job.map(work, *names):
             counts.update(counted)

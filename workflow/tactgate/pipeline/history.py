@@ -103,7 +103,7 @@ class History:
 
         def add(folder: Path, job: str) -> None:
             record = chain.records[job] = known[folder][job]
-            chain.files[layout.record_name(job)] = "", folder / layout.record_name(job)
+            chain.files[layout.job_record_name(job)] = "", folder / layout.job_record_name(job)
             for name, digest in record["outputs"].items():
                 if found := [at / name for at in known if self._digest(at / name) == digest]:
                     chain.files[name] = digest, found[0]

@@ -145,7 +145,7 @@ class RecordedJob(Job):
             "versions": _versions(),
             **({"receipt": self.receipt} if self.receipt else {}),
         }
-        self.write(layout.record_name(self.name), sealed(record))
+        self.write(layout.job_record_name(self.name), sealed(record))
         return record
 
 
@@ -155,7 +155,7 @@ def execute(
     """Run a job, put its files into `results`, and return their names."""
     # The old record goes first and the new one comes last, so after a kill in between the job
     # counts as never run.
-    with staged(results, layout.SCRATCH, last=layout.record_name(name)) as stage:
+    with staged(results, layout.SCRATCH, last=layout.job_record_name(name)) as stage:
         job = RecordedJob(name, spec, results, stage, threads)
         job.digest = digests = DigestCache(results)
         job.run(main)

@@ -11,7 +11,7 @@ POOL = "pool"
 _DECIDED = ("answer", "accept", "trust", "samples")
 
 
-def label_of(model: str) -> str:
+def model_label(model: str) -> str:
     return MODEL + model
 
 
@@ -23,7 +23,7 @@ class Baselines(Struct, frozen=True):
 
     @property
     def by_label(self) -> dict[str, StagedPolicy]:
-        singles = {label_of(name): self.models[name] for name in sorted(self.models)}
+        singles = {model_label(name): self.models[name] for name in sorted(self.models)}
         return {POOL: self.pool} | singles
 
     def decide(self, candidates: Candidates, group: Array | None = None) -> Columns:

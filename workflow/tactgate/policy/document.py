@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from tactgate.answers.reader import Reader
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.limits import MAX_POLICY_BYTES
 from tactgate.base.structs import Struct, from_json
 from tactgate.policy.baselines import Baselines
@@ -97,7 +97,7 @@ def parse_policy(content: bytes) -> PolicyDocument:
     version = fields.get("format") if isinstance(fields, dict) else None
     if type(version) is int and version > FORMAT:
         raise InputError(f"policy format {version} needs a newer tactgate")
-    with naming("not a policy"):
+    with error_prefix("not a policy"):
         if type(version) is not int:
             raise InputError("it has no `format` number")
         try:
@@ -142,7 +142,7 @@ def policy_file(path: str | Path) -> Path:
 def read_policy(path: str | Path, sha256: str | None = None) -> tuple[bytes, PolicyDocument]:
     """Return a policy's bytes and parts, if it matches `sha256` or else its `.sha256` file."""
     file = policy_file(path)
-    with naming(file):
+    with error_prefix(file):
         try:
             with file.open("rb") as stream:
                 content = stream.read(MAX_POLICY_BYTES + 1)

@@ -26,7 +26,7 @@ class Member(Struct, frozen=True):
     answering: Share  # the share with an answer from this model
 
 
-def places(samples: Samples, names: Sequence[str]) -> Array:
+def model_indices(samples: Samples, names: Sequence[str]) -> Array:
     """Return the index in `names` of each sample's model, or `len(names)` for any other model."""
     known = {name: at for at, name in enumerate(names)}
     table = np.array([known.get(name, len(names)) for name in (*samples.models, UNNAMED)])
@@ -70,13 +70,13 @@ class Ensemble(Struct, frozen=True):
         """Drop the samples of ignored models but keep every item. Also return the rows kept."""
         if not self.ignored:
             return samples, slice(None)
-        rows = np.flatnonzero(places(samples, self.ignored) == len(self.ignored))
+        rows = np.flatnonzero(model_indices(samples, self.ignored) == len(self.ignored))
         sizes = np.bincount(ragged.owners(samples.sizes)[rows], minlength=len(samples.sizes))
         return replace(samples.select(slice(None), rows), sizes=sizes), rows
 
     def _counts_by_model(self, samples: Samples, rows: Array | slice = slice(None)) -> Array:
         """Count `rows` by item and member, with a last column for all other models."""
-        item, place = ragged.owners(samples.sizes), places(samples, self.names)
+        item, place = ragged.owners(samples.sizes), model_indices(samples, self.names)
         return _crosstab(item[rows], place[rows], len(samples.sizes), len(self.members) + 1)
 
     def features(self, candidates: Candidates) -> dict[str, Array]:
@@ -86,7 +86,7 @@ class Ensemble(Struct, frozen=True):
         """
         if not self.pooled:
             return {}
-        place = places(candidates.samples, self.names)[candidates.row]
+        place = model_indices(candidates.samples, self.names)[candidates.row]
         columns = len(self.members) + 1
         count = _crosstab(candidates.sample_candidate, place, len(candidates.count), columns)
         given, features = self._counts_by_model(candidates.samples), {}
@@ -108,7 +108,7 @@ class Ensemble(Struct, frozen=True):
     def unknown(self, samples: Samples) -> Array:
         """Mark the items with a sample of a model that dev lacked. A lone model needs no name."""
         names = self.names if self.pooled or self.ignored else [*self.names, UNNAMED]
-        others = ragged.owners(samples.sizes)[places(samples, names) == len(names)]
+        others = ragged.owners(samples.sizes)[model_indices(samples, names) == len(names)]
         return np.bincount(others, minlength=len(samples.sizes)) > 0
 
     def draws(self) -> tuple[str, ...]:
@@ -128,7 +128,7 @@ class Ensemble(Struct, frozen=True):
         row = np.arange(len(item)) - ragged.offsets_of(samples.sizes)[item]
         if len(self.usual) < 2:
             return row
-        turn, place = len(draws) + row, places(samples, self.names)
+        turn, place = len(draws) + row, model_indices(samples, self.names)
         for at, name in enumerate(self.names):
             own, rows = np.flatnonzero(draws == name), np.flatnonzero(place == at)
             nth = np.arange(len(rows)) - item[rows].searchsorted(item[rows])

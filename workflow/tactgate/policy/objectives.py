@@ -116,16 +116,16 @@ class Objective(Struct, frozen=True, tag_field="name"):
         """Return the least chance of being right that is worth accepting, if settings fix it."""
         return None
 
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
-        """Mark the policies with `fewer` samples that keep the promise as well as `full` does."""
-        return fewer.escaped <= full.escaped
+    def as_safe(self, early: ExpectedRates, full: ExpectedRates) -> Array:
+        """Mark the `early` stopping policies that keep the promise as well as `full` does."""
+        return early.escaped <= full.escaped
 
-    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
+    def gain(self, early: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
         """Return the gain of which `stopping.keep` is a share.
 
         `unaided` is the error rate with the fewest samples and no gate.
         """
-        return fewer.coverage
+        return early.coverage
 
 
 class MinErrorCapture(Objective, frozen=True, tag="min_error_capture"):
@@ -156,11 +156,11 @@ class MinErrorCapture(Objective, frozen=True, tag="min_error_capture"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("error_capture", self.min_error_capture, ceiling=False)
 
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
+    def as_safe(self, early: ExpectedRates, full: ExpectedRates) -> Array:
         # Fewer samples make more errors to catch, which must not buy room for more to escape.
         allowed = np.maximum(full.escaped, (1 - self.min_error_capture) * full.errors)
-        as_often = fewer.escaped * full.errors <= full.escaped * fewer.errors
-        return as_often & (fewer.escaped <= allowed)
+        as_often = early.escaped * full.errors <= full.escaped * early.errors
+        return as_often & (early.escaped <= allowed)
 
 
 class MaxReview(Objective, frozen=True, tag="max_review"):
@@ -200,11 +200,11 @@ class MaxReview(Objective, frozen=True, tag="max_review"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("coverage", 1 - self.max_review, ceiling=False)
 
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
-        return fewer.coverage >= full.coverage
+    def as_safe(self, early: ExpectedRates, full: ExpectedRates) -> Array:
+        return early.coverage >= full.coverage
 
-    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
-        return full.errors - fewer.escaped
+    def gain(self, early: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
+        return full.errors - early.escaped
 
 
 class MaxRisk(Objective, frozen=True, tag="max_risk"):
@@ -222,8 +222,8 @@ class MaxRisk(Objective, frozen=True, tag="max_risk"):
     def promise(self, dev_accuracy: float | None) -> Promise:
         return Promise("selective_risk", self.max_risk, ceiling=True)
 
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
-        return fewer.escaped * full.coverage <= full.escaped * fewer.coverage
+    def as_safe(self, early: ExpectedRates, full: ExpectedRates) -> Array:
+        return early.escaped * full.coverage <= full.escaped * early.coverage
 
 
 class Prices(Struct, frozen=True):
@@ -271,11 +271,11 @@ class LeastCost(Objective, frozen=True, tag="costs"):
     def break_even(self) -> float:
         return max(0.0, round(1 - self.costs.review / self.costs.error, 6))
 
-    def as_safe(self, fewer: ExpectedRates, full: ExpectedRates) -> Array:
-        return fewer.coverage >= 0
+    def as_safe(self, early: ExpectedRates, full: ExpectedRates) -> Array:
+        return early.coverage >= 0
 
-    def gain(self, fewer: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
-        cost = self.costs.review * (1 - fewer.coverage) + self.costs.error * fewer.escaped
+    def gain(self, early: ExpectedRates, full: ExpectedRates, unaided: float) -> Array:
+        cost = self.costs.review * (1 - early.coverage) + self.costs.error * early.escaped
         return (min(self.costs.review, self.costs.error * unaided) - cost) / self.costs.error
 
     def measure(self, tally: Tally) -> tuple[float | None, list[float] | None]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tactgate.policy.features import Columns, FeatureSpec, candidate_features
-from tactgate.stats.discrimination import discriminate, pool_table
+from tactgate.stats.discrimination import aggregate_table, discriminate
 from tactgate.stats.labelled import LabelledItems, rounded
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import derive_gamma
@@ -35,5 +35,5 @@ class Training:
     def gamma(self, train: Array) -> float:
         """Derive γ from the items in the mask `train`."""
         right = self.candidates.item_sum(self.candidates.count * self.dev.right)[train].sum()
-        pooled = pool_table(self._discrimination, train)
+        pooled = aggregate_table(self._discrimination, train)
         return rounded(derive_gamma(pooled, right, self.candidates.answered[train].sum())["gamma"])

@@ -26,7 +26,7 @@ def sealed(record: Mapping[str, Any]) -> JobRecord:
 
 
 def read_record(results: Path, job: str) -> JobRecord:
-    path = results / layout.record_name(job)
+    path = results / layout.job_record_name(job)
     try:
         record = json.loads(path.read_bytes())
     except FileNotFoundError:

@@ -45,7 +45,11 @@ def neighbours(own: Path) -> list[Path]:
 
 def ledger_behind(frozen: Path) -> list[Path]:
     """Return the ledger of the study that holds a `frozen` folder, if it is in its usual place."""
-    return list(filter(_is_a_ledger, [layout.default_ledger(layout.home(frozen.resolve().parent))]))
+    return list(
+        filter(
+            _is_a_ledger, [layout.default_ledger(layout.owning_results(frozen.resolve().parent))]
+        )
+    )
 
 
 def readings_before(entries: Sequence[Entry], policy: str, dev_items: str) -> list[Entry]:

@@ -23,7 +23,7 @@ def readings(entries: Sequence[Entry]) -> Iterator[Entry]:
             yield entry
 
 
-def spent(entries: Sequence[Entry], item_set: ItemSet) -> Array:
+def gold_was_read(entries: Sequence[Entry], item_set: ItemSet) -> Array:
     arrays, read = arrays_of(entries), np.zeros(len(item_set.items), bool)
     for entry in readings(entries):
         read |= same_items(item_set, ItemSet.from_entry(entry, arrays))
@@ -48,7 +48,7 @@ def still_held_out(entries: Sequence[Entry], dev: ItemSet, holdout: ItemSet) -> 
         elif entry["format"] == 1 and entry.get("split") == "dev":  # Format 1 names no holdout.
             old = ItemSet.from_entry(entry, arrays)
             held |= (locate(old.items, holdout.items) >= 0).any()
-    return int((held & ~spent(entries, dev)).sum()) if held.any() else 0
+    return int((held & ~gold_was_read(entries, dev)).sum()) if held.any() else 0
 
 
 def _timing(entries: Sequence[Entry], decided: Entry, holdout: ItemSet) -> tuple[str, str]:

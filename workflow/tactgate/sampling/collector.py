@@ -11,7 +11,7 @@ from tactgate.sampling.dialect import Dialect
 from tactgate.sampling.endpoint import Failure, FailureKind
 from tactgate.sampling.questions import Question
 from tactgate.sampling.response import Reply
-from tactgate.sampling.run_config import RunConfig, Supplier
+from tactgate.sampling.run_config import ModelSource, RunConfig
 from tactgate.sampling.run_state import RunState
 from tactgate.sampling.series_guard import SeriesGuard
 from tactgate.sampling.store import Store
@@ -41,7 +41,7 @@ def group_slots(slots: Sequence[int], n: int) -> Iterator[list[int]]:
 
 
 class Collector:
-    def __init__(self, source: Supplier, config: RunConfig, store: Store, run: RunState) -> None:
+    def __init__(self, source: ModelSource, config: RunConfig, store: Store, run: RunState) -> None:
         self._name, self._endpoint, self._most = source.name, source.endpoint, source.samples
         self._dialect = Dialect(source.recipe, config.n, config.seed, source.recipe.logprobs)
         self._store, self._run = store, run

@@ -12,7 +12,7 @@ from tactgate.base.errors import InputError
 from tactgate.base.staging import staged
 from tactgate.importers.item_assignment import Item
 from tactgate.importers.log_entry import LogEntry
-from tactgate.importers.sample_table import Tally, write_trajectories
+from tactgate.importers.sample_table import SampleCounts, write_trajectories
 from tactgate.importers.starter_config import (
     CONFIG,
     GOLD,
@@ -33,7 +33,7 @@ def write_study(
     gold: pa.Table | None,
     answers: dict[str, str],
     reported: Mapping[str, str | None],
-) -> tuple[Tally, list[str]]:
+) -> tuple[SampleCounts, list[str]]:
     series = store.series()
     try:
         before = (folder / CONFIG).read_text("utf-8-sig") if (folder / CONFIG).exists() else None

@@ -10,13 +10,13 @@ from tactgate.library.settling import settle_async
 from tactgate.policy.stages import models_to_draw
 from tactgate.sampling.questions import Question
 from tactgate.sampling.recipe import REPORTED_MODEL, differences
-from tactgate.sampling.run_config import Draw, RunConfig, Supplier
+from tactgate.sampling.run_config import Draw, ModelSource, RunConfig
 from tactgate.sampling.store import FAILED
 
 
 def for_policy(config: RunConfig, policy: Policy) -> RunConfig:
     """Check a run against the policy, and let the policy set any `samples` that is 0."""
-    parts, names = policy.parts, [supplier.name for supplier in config.suppliers]
+    parts, names = policy.parts, [source.name for source in config.sources]
     if config.answers:
         raise InputError(
             "with --policy, answers are read as it says; leave out --kind and --pattern"
@@ -40,7 +40,7 @@ def for_policy(config: RunConfig, policy: Policy) -> RunConfig:
             f"the policy draws from {few(sorted(expected)) or 'one model'}, not {few(names)}. "
             "Give a --model for each, and a --name where the server calls it something else."
         )
-    suppliers = [_matched_to_dev(s, policy, shares.get(s.name, most)) for s in config.suppliers]
+    sources = [_matched_to_dev(s, policy, shares.get(s.name, most)) for s in config.sources]
 
     async def early(question: Question, draw: Draw) -> None:
         async def draw_for_policy(count: int, name: str = names[0]) -> list[object]:
@@ -53,22 +53,22 @@ def for_policy(config: RunConfig, policy: Policy) -> RunConfig:
     pattern = {"pattern": parts.answers.pattern} if parts.answers.pattern else {}
     return replace(
         config,
-        suppliers=suppliers,
+        sources=sources,
         answers=pattern,
         early=early if parts.stopping else None,
         usual=usual,
     )
 
 
-def _matched_to_dev(supplier: Supplier, policy: Policy, usual: int) -> Supplier:
-    known = policy.parts.dev.sampling.get(supplier.name)
-    if known and (changes := differences(known, supplier.recipe.settings())):
+def _matched_to_dev(source: ModelSource, policy: Policy, usual: int) -> ModelSource:
+    known = policy.parts.dev.sampling.get(source.name)
+    if known and (changes := differences(known, source.recipe.settings())):
         raise InputError(
-            f"the policy was fitted on other samples of {supplier.name!r}, and its figures would "
+            f"the policy was fitted on other samples of {source.name!r}, and its figures would "
             f"not hold: {changes}."
         )
     reported = known.get(REPORTED_MODEL) if known else None
-    return replace(supplier, samples=supplier.samples or usual, reported_model=reported)
+    return replace(source, samples=source.samples or usual, reported_model=reported)
 
 
 def _for_deciding(sample: Sample) -> tuple[str | None, dict[str, float | None]]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.intake import cells
-from tactgate.intake.columns import find_columns, identified
+from tactgate.intake.columns import find_columns, with_clean_ids
 from tactgate.intake.files.batch import fold_name
 from tactgate.intake.files.formats import read_batches
 from tactgate.intake.labels.gold_rows import read_gold_rows
@@ -52,7 +52,7 @@ def read_questions(
         return found | find_columns(names, {"gold"} & set(placeholders), renames)
 
     questions: dict[str, Question] = {}
-    with naming(path):
+    with error_prefix(path):
         rows, filled = 0, set[str]()
         for batch in read_batches(path, choose):
             for standard in ("item_id", "question", *renames.keys() - {"gold"}):
@@ -67,7 +67,7 @@ def read_questions(
                         "never sent. If it is not gold, give the column another name."
                     )
             filled |= sent.keys()
-            for question in _questions(identified(batch, renames, rows), sent):
+            for question in _questions(with_clean_ids(batch, renames, rows), sent):
                 if questions.setdefault(question.id, question) != question:
                     raise InputError(f"the id {few([question.id])} stands for two questions")
             rows += len(batch.columns["item_id"])

@@ -16,7 +16,7 @@ StoppingRule = Callable[[Question, Draw], Awaitable[object]]
 
 
 @dataclass(frozen=True)
-class Supplier:
+class ModelSource:
     name: str  # the value of the `model` column
     recipe: Recipe
     endpoint: Endpoint
@@ -29,7 +29,7 @@ class RunConfig:
     questions: Path
     columns: dict[str, str]
     output: Path
-    suppliers: list[Supplier]
+    sources: list[ModelSource]
     limits: RunLimits
     n: int
     seed: int | None

@@ -9,7 +9,7 @@ from tactgate.importers.api.cache_hits import CacheDetector
 from tactgate.importers.log_entry import ResponseKey
 from tactgate.sampling.independence import check_long_copies, texts_vary
 from tactgate.sampling.response import Reply, read_reply
-from tactgate.sampling.run_config import Supplier
+from tactgate.sampling.run_config import ModelSource
 from tactgate.sampling.run_state import RunState
 from tactgate.sampling.store import Store, StoredResponse
 
@@ -26,7 +26,7 @@ _CACHE = (
 class SeriesGuard:
     """A guard checks a model's stored and new responses, and fails the run on a suspect one."""
 
-    def __init__(self, source: Supplier, store: Store, run: RunState) -> None:
+    def __init__(self, source: ModelSource, store: Store, run: RunState) -> None:
         self._name, self._store, self._run = source.name, store, run
         self._detector, self._cached = CacheDetector(_REMEMBERED_IDS), False
         self._varied, self._replies = False, 0

@@ -14,7 +14,7 @@ from tactgate.base import progress
 from tactgate.base.errors import InputError
 from tactgate.base.staging import check_targets
 from tactgate.importers.log_entry import Sample
-from tactgate.importers.sample_table import Tally
+from tactgate.importers.sample_table import SampleCounts
 from tactgate.importers.starter_config import CONFIG, GOLD, TRAJECTORIES
 from tactgate.sampling.collector import Collector, group_slots
 from tactgate.sampling.endpoint import NO_EXTRA
@@ -33,13 +33,13 @@ class RunResult:
     requested: int
     stored: int = 0  # requested samples that were stored before this run
     requests_needed: int = 0
-    tally: Tally = field(default_factory=Tally)
+    tally: SampleCounts = field(default_factory=SampleCounts)
     written: list[str] = field(default_factory=list)
     unused: int = 0  # stored samples that are not in the study
 
 
 def run_sampling(config: RunConfig, dry_run: bool) -> RunResult:
-    folder, sources = config.output, config.suppliers
+    folder, sources = config.output, config.sources
     recipe = sources[0].recipe
     questions, gold = read_questions(config.questions, config.columns, recipe, config.literals)
     if config.decided not in (None, {question.id for question in questions}):
@@ -91,7 +91,7 @@ def run_sampling(config: RunConfig, dry_run: bool) -> RunResult:
 def _count_stored(
     config: RunConfig, store: Store, questions: list[Question], result: RunResult
 ) -> None:
-    for source in config.suppliers:
+    for source in config.sources:
         store.check(source.name, source.recipe, questions)
         slots = range(source.samples)
         for question in questions:
@@ -119,7 +119,7 @@ async def _collect(
         if config.early:
             await config.early(question, draw)
         else:
-            await asyncio.gather(*(draw(s.samples, s.name) for s in config.suppliers))
+            await asyncio.gather(*(draw(s.samples, s.name) for s in config.sources))
         return all(whole)
 
     async def work() -> None:
@@ -133,7 +133,7 @@ async def _collect(
         collector.guard.check_texts()
     run.stop_on_signals()
     async with AsyncExitStack() as stack:
-        for source in config.suppliers:
+        for source in config.sources:
             await stack.enter_async_context(source.endpoint)
         stack.callback(asyncio.create_task(_show_progress(run, len(questions))).cancel)
         # The garbage collector would otherwise go through every loaded library again and again.

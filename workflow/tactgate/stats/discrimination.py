@@ -111,7 +111,7 @@ def item_discrimination(
     return result if result.n_pairs else None
 
 
-def pool_items(n_pairs: Array, d: Array, variance: Array) -> dict[str, Any]:
+def aggregate_items(n_pairs: Array, d: Array, variance: Array) -> dict[str, Any]:
     """Average D over the items that have one, weighted by pairs, with its standard errors and z."""
     informative = n_pairs > 0
     weight, d, variance = n_pairs[informative], d[informative], variance[informative]
@@ -130,8 +130,10 @@ def pool_items(n_pairs: Array, d: Array, variance: Array) -> dict[str, Any]:
     return counts | {"pairs": total.item(), "d": overall, **errors, "z": overall / se}
 
 
-def pool_table(table: Mapping[str, Array], rows: Array | slice = slice(None)) -> dict[str, Any]:
-    return pool_items(table["n_pairs"][rows], table["d"][rows], table["variance"][rows])
+def aggregate_table(
+    table: Mapping[str, Array], rows: Array | slice = slice(None)
+) -> dict[str, Any]:
+    return aggregate_items(table["n_pairs"][rows], table["d"][rows], table["variance"][rows])
 
 
 def cross_item_auc(confidence: Array, correct: Array) -> float | None:

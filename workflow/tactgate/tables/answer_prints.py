@@ -13,7 +13,7 @@ from tactgate.tables.fingerprints import fingerprint
 from tactgate.tables.items import Items
 
 
-def leading_prints(items: Items) -> Array:
+def modal_answer_prints(items: Items) -> Array:
     """Hash letters and digits only. Give 0 where no answer recurs in a quarter of the samples."""
     samples, prints = items.samples, np.zeros(len(items), np.uint32)
     bare = pc.replace_substring_regex(marked_answers(items), r"[^\pL\pN]+", "")

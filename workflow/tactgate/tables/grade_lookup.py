@@ -43,7 +43,7 @@ def rows_for(items: Items, rows: pa.Table) -> tuple[Array, pa.Table]:
     return ragged.owners(counts), rows.drop_columns("fingerprint").take(ragged.spans(first, counts))
 
 
-def label(items: Items, grades: pa.Table) -> tuple[Array, Array]:
+def mark_correct(items: Items, grades: pa.Table) -> tuple[Array, Array]:
     """Return whether each sample is right, and whether each item's primary answer is."""
     lists = grades["right_answers"].combine_chunks()
     code = codes(pc.index_in(lists.flatten(), items.vocabulary.field("shown")))

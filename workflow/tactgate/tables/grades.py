@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from tactgate.answers import MAX_ANSWER_CHARS, extract_gold
 from tactgate.answers.extraction.failures import MAY_FAIL, failure
-from tactgate.answers.gold import LIST, NEEDS_CUTTING, members
+from tactgate.answers.gold import LIST, WORKED_SOLUTION, members
 from tactgate.base.errors import InputError, few
 from tactgate.stats import ragged
 from tactgate.stats.candidates import NO_ANSWER
@@ -81,7 +81,7 @@ def graded_by(rows: pa.Table, kind: str) -> str:
 
 def accepted_answers(gold_item: Array, gold: pa.Array, lists: bool) -> tuple[Array, pa.Array]:
     """Cut worked solutions to their final answers and, if `lists`, give each member a row."""
-    worked = pc.match_substring_regex(gold, NEEDS_CUTTING)
+    worked = pc.match_substring_regex(gold, WORKED_SOLUTION)
     cut = [extract_gold(text) for text in gold.filter(worked).to_pylist()]
     gold = pc.replace_with_mask(gold, worked, pa.array(cut, gold.type))
     if lists and flags(listed := pc.match_substring_regex(gold, LIST)).any():

@@ -49,7 +49,7 @@ def order_vocabulary(readings: pa.StructArray) -> tuple[pa.StructArray, Array]:
     return ordered.filter(heads), new_code
 
 
-def keyed(vocabulary: pa.StructArray) -> tuple[pa.Array, Array]:
+def vocabulary_keys(vocabulary: pa.StructArray) -> tuple[pa.Array, Array]:
     """Return the `keys` and `key_of` of samples that use this vocabulary."""
     keys = vocabulary.field("key")
     return keys, (changes(keys).cumsum() - 1).astype(np.int32)
@@ -92,7 +92,7 @@ class Items:
     def respelled(self, readings: pa.StructArray, spelling: Array) -> "Items":
         """Return the items with new `readings`, which `spelling` and the primary answers index."""
         vocabulary, code = order_vocabulary(readings)
-        keys, key_of = keyed(vocabulary)
+        keys, key_of = vocabulary_keys(vocabulary)
         spelling, primary = recode(spelling, code), recode(self.samples.primary, code)
         samples = replace(
             self.samples, spelling=spelling, keys=keys, key_of=key_of, primary=primary
@@ -109,7 +109,7 @@ class Items:
         samples = Samples(
             part.sizes,
             recode(part.spelling, new_code),
-            *keyed(vocabulary),
+            *vocabulary_keys(vocabulary),
             part.confidence,
             recode(part.primary, new_code),
             *used_models(part.model, part.models),
@@ -135,7 +135,7 @@ class Items:
         samples = Samples(
             np.concatenate([s.sizes for s in each]),
             np.concatenate([recode(s.spelling, c) for s, c in zip(each, new_codes, strict=True)]),
-            *keyed(vocabulary),
+            *vocabulary_keys(vocabulary),
             ragged.stack([s.confidence for s in each]),
             np.concatenate([recode(s.primary, c) for s, c in zip(each, new_codes, strict=True)]),
             *_joined_models(each),
@@ -201,7 +201,7 @@ class Items:
         samples = Samples(
             np.diff(batch["sample_index"].offsets.to_numpy()),
             spelling,
-            *keyed(vocabulary),
+            *vocabulary_keys(vocabulary),
             {name: batch[name].values.to_numpy() for name in filter(is_channel, names)},
             primary,
             tokens=batch["tokens"].values.to_numpy() if "tokens" in names else None,

@@ -35,7 +35,7 @@ def was_interrupted(reason: str) -> bool:
     return _name(reason) in _INTERRUPTED.split()
 
 
-def ends_in_call(reason: str) -> bool:
+def ends_in_tool_call(reason: str) -> bool:
     """Return whether the model stopped because it had written a whole tool call."""
     return _name(reason) in _CALLED.split()
 

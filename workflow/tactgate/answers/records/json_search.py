@@ -123,11 +123,11 @@ def _as_json(token: re.Match[str]) -> str:
     return f'"{inside}"'
 
 
-def written(value: Any) -> str:
+def record_to_json(value: Any) -> str:
     """Write a parsed value as valid JSON, with its names sorted and its numbers as typed."""
     if isinstance(value, dict):
-        pairs = (f"{written(name)}: {written(value[name])}" for name in sorted(value))
+        pairs = (f"{record_to_json(name)}: {record_to_json(value[name])}" for name in sorted(value))
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(written, value)) + "]"
+        return "[" + ", ".join(map(record_to_json, value)) + "]"
     return value if isinstance(value, JsonNumber) else encodable(_quoted(value))

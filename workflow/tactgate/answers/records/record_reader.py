@@ -14,7 +14,7 @@ from typing import Any
 
 from tactgate.answers.numbers.units import unit_of, with_unit
 from tactgate.answers.reading import Reading
-from tactgate.answers.records.json_search import JsonNumber, find_object, written
+from tactgate.answers.records.json_search import JsonNumber, find_object, record_to_json
 from tactgate.base.surrogates import encodable
 
 STRUCTURAL = ORDERED, UNORDERED, IGNORED = "ordered", "unordered", "ignored"
@@ -31,7 +31,7 @@ def child_path(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name or "."
 
 
-def outermost(paths: Iterable[str]) -> list[str]:
+def top_level_names(paths: Iterable[str]) -> list[str]:
     heads = (re.findall(r"^(?:\\.|[^.\\])*?(?=\.|\[\]|$)", path, re.DOTALL)[0] for path in paths)
     return sorted({re.sub(r"\\(.)", r"\1", head) for head in heads})
 
@@ -107,14 +107,14 @@ class RecordReader:
         read: Callable[[str, str], Reading | None],
     ) -> None:
         self._kinds, self._nulls, self._read = kinds, frozenset(nulls), read
-        self._units, self._names = units, frozenset(outermost(kinds))
+        self._units, self._names = units, frozenset(top_level_names(kinds))
         self._value_key = lru_cache(maxsize=1 << 14)(self._read_value)
 
     def read(self, spelling: str) -> Reading | None:
         if (found := find_object(spelling, self._names)) is None:
             return None
         key = encodable(key_text(self.key(found.record) or {}))
-        return Reading(key, written(found.record), without_units(key))
+        return Reading(key, record_to_json(found.record), without_units(key))
 
     def key(self, value: Any, path: str = "") -> Any:
         """Return the key of the value at a path, or None if it is ignored, null or empty."""
@@ -144,7 +144,7 @@ class RecordReader:
     def spell(self, key: str, spellings: Sequence[str]) -> str:
         """Write the record for a key assembled from samples, in the samples' own spellings."""
         found = filter(None, map(find_object, sorted(spellings)))
-        return written(self._spelled(json.loads(key), "", [each.record for each in found]))
+        return record_to_json(self._spelled(json.loads(key), "", [each.record for each in found]))
 
     def _spelled(self, key: Any, path: str, given: list[Any]) -> Any:
         if path and (same := [value for value in given if self.key(value, path) == key]):
@@ -184,5 +184,8 @@ def _by_name(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _commonest(values: list[Any]) -> Any:
-    texts = [(type(value), value) if isinstance(value, str) else written(value) for value in values]
+    texts = [
+        (type(value), value) if isinstance(value, str) else record_to_json(value)
+        for value in values
+    ]
     return values[texts.index(Counter(texts).most_common(1)[0][0])]

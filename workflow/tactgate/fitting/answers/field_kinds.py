@@ -36,7 +36,7 @@ from tactgate.fitting.answers.convention_selection import fit_conventions
 from tactgate.fitting.answers.kind_signs import Dev, are_numbers_if_rewritten
 from tactgate.stats.candidates import NO_PRIMARY, Samples
 from tactgate.tables.fingerprints import fingerprint
-from tactgate.tables.items import Items, codes, keyed, order_vocabulary
+from tactgate.tables.items import Items, codes, order_vocabulary, vocabulary_keys
 
 MAX_FIELDS = 300  # the commonest get a kind of their own, and the rest are `plain`
 _ITEMS, _SAMPLES, _SEARCHED = 1_000, 4_000, 100
@@ -229,7 +229,7 @@ def _field_as_dev(gold: list[list[str]], given: list[list[str]]) -> Dev:
     readings = pa.StructArray.from_arrays([raw.dictionary] * 3, Reading._fields)
     vocabulary, code = order_vocabulary(readings)
     sizes, none = np.array([len(given[at]) for at in kept]), np.full(len(kept), NO_PRIMARY)
-    samples = Samples(sizes, code[codes(raw.indices)], *keyed(vocabulary), {}, none)
+    samples = Samples(sizes, code[codes(raw.indices)], *vocabulary_keys(vocabulary), {}, none)
     ids, blank = pa.array(map(str, kept)), pa.nulls(len(kept), pa.string())
     index, no = np.arange(len(raw)), np.zeros(len(kept), bool)
     items = Items(ids, blank, samples, vocabulary, index, none, blank, no, no)

@@ -13,7 +13,7 @@ from tactgate.fitting.answers.kind_signs import Dev
 from tactgate.stats import ragged
 from tactgate.stats.ragged import Array
 from tactgate.tables.fingerprints import fingerprint
-from tactgate.tables.grade_lookup import label, pack, unpack
+from tactgate.tables.grade_lookup import mark_correct, pack, unpack
 from tactgate.tables.grades import Grades, grade
 from tactgate.tables.items import Items, codes, flags
 from tactgate.tables.lexicon import Lexicon
@@ -78,7 +78,7 @@ def _grade(items: Items, gold_item: Array, rows: pa.Table, lexicon: Lexicon) -> 
         rows = pa.table({"gold": pa.array([], pa.string())})
     grades = grade(items, gold_item, rows, lexicon)
     key = np.append(items.samples.key_of, [-1, -1])[items.samples.spelling]
-    return _GradedSamples(key, label(items, grades.table)[0], grades)
+    return _GradedSamples(key, mark_correct(items, grades.table)[0], grades)
 
 
 def _votes(owner: Array, key: Array) -> Array:

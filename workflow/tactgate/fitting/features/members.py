@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tactgate.base.errors import InputError, few
-from tactgate.policy.ensemble import UNNAMED, Ensemble, Member, places
+from tactgate.policy.ensemble import UNNAMED, Ensemble, Member, model_indices
 from tactgate.stats import ragged
 from tactgate.stats.labelled import LabelledItems, rounded
 
@@ -21,7 +21,7 @@ def fit_ensemble(dev: LabelledItems) -> Ensemble | None:
             f"the `model` column has {len(samples.models):,} values on dev, such as "
             f"{few(samples.models)}; a pool has at most {MAX_MODELS}. Join some, or drop the column"
         )
-    item, place = ragged.owners(samples.sizes), places(samples, names)
+    item, place = ragged.owners(samples.sizes), model_indices(samples, names)
     ranked = []
     for at in np.unique(place):
         own = place == at

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from tactgate.stats import ragged
 from tactgate.stats.candidates import MAIN_CHANNEL, Candidates
-from tactgate.stats.discrimination import discriminate, pool_table
+from tactgate.stats.discrimination import aggregate_table, discriminate
 from tactgate.stats.ragged import Array
-from tactgate.tables.grade_lookup import label
+from tactgate.tables.grade_lookup import mark_correct
 from tactgate.tables.groups import group_rows
 from tactgate.tables.items import Items, flags
 from tactgate.tables.parquet import to_arrays, with_nulls
@@ -30,7 +30,7 @@ def _measure(candidates: Candidates, right: Array) -> dict[str, Array]:
 
 def discrimination_table(items: Items, grades: pa.Table) -> pa.Table:
     """Return a row for each item with gold. Extra channels' columns are `<channel>.<field>`."""
-    correct, _ = label(items, grades)
+    correct, _ = mark_correct(items, grades)
     parts = [_measure(p, p.per_candidate(correct[rows])) for _, rows, p in items.samples.blocks()]
     columns = {name: with_nulls(column) for name, column in ragged.stack(parts).items()}
     table = pa.table({"item_id": items.ids, "group": items.groups, **columns})
@@ -43,7 +43,7 @@ def pool_evidence(table: pa.Table) -> dict[str, Any]:
     channels: dict[str, Mapping[str, Array]] = {MAIN_CHANNEL: columns}
     for name in (name.removesuffix(".d") for name in columns if name.endswith(".d")):
         channels[name] = {field: columns[f"{name}.{field}"] for field in _POOLED_FIELDS}
-    by_channel = {name: pool_table(fields) for name, fields in channels.items()}
+    by_channel = {name: aggregate_table(fields) for name, fields in channels.items()}
     return {
         "figures": "development",
         **by_channel[MAIN_CHANNEL],
@@ -51,5 +51,7 @@ def pool_evidence(table: pa.Table) -> dict[str, Any]:
         "samples_right": int(columns["samples_right"].sum()),
         "items_with_gold_in_pool": int((columns["samples_right"] > 0).sum()),
         "channels": by_channel,
-        "groups": {g: pool_table(columns, rows) for g, rows in group_rows(table["group"]).items()},
+        "groups": {
+            g: aggregate_table(columns, rows) for g, rows in group_rows(table["group"]).items()
+        },
     }

@@ -14,7 +14,7 @@ from tactgate.base.structs import from_json
 from tactgate.policy.votes import VOTES, AnyVote
 from tactgate.stats import ragged
 from tactgate.stats.candidates import MAIN_CHANNEL, Candidates, Samples, is_measured
-from tactgate.stats.discrimination import discriminate, pool_items, pool_table
+from tactgate.stats.discrimination import aggregate_items, aggregate_table, discriminate
 from tactgate.stats.labelled import LabelledItems, large_groups, rounded
 from tactgate.stats.ragged import Array
 from tactgate.stats.tempering import MIN_INFORMATIVE_ITEMS, temper
@@ -118,7 +118,7 @@ class _Consensus:
         mass = self._candidate_sum(self.weight * self.ranked)
         item_sum = self.candidates.item_sum
         pairs = item_sum(mass * self.is_top) * item_sum(mass * ~self.is_top)
-        return pool_items(pairs[gated], table["d"][gated], table["variance"][gated])
+        return aggregate_items(pairs[gated], table["d"][gated], table["variance"][gated])
 
     def half_agreement(self, gated: Array, rng: np.random.Generator) -> Array:
         """Return how often two random halves agree, for each gated item large enough to split."""
@@ -254,9 +254,9 @@ def _estimate_groups(
 def _signed_by_labels(found: dict[str, Any], labelled: LabelledItems | None) -> dict[str, Any]:
     """Give the label-free γ the sign that the labelled items show, or 0 if they show none."""
     if labelled is None:
-        pooled = pool_items(np.zeros(0), np.zeros(0), np.zeros(0))
+        pooled = aggregate_items(np.zeros(0), np.zeros(0), np.zeros(0))
     else:
-        pooled = pool_table(discriminate(labelled.candidates.channel(), labelled.right))
+        pooled = aggregate_table(discriminate(labelled.candidates.channel(), labelled.right))
     gamma, informative, z = 0.0, pooled["informative_items"], pooled["z"]
     if informative < MIN_INFORMATIVE_ITEMS:
         reason = (

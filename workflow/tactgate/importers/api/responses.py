@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from tactgate.answers.extraction.finish_reason import ends_in_call, was_interrupted
+from tactgate.answers.extraction.finish_reason import ends_in_tool_call, was_interrupted
 from tactgate.base.errors import InputError, few
 from tactgate.importers.api.tool_calls import forced_record
 from tactgate.importers.log_entry import (
@@ -70,7 +70,7 @@ def _choice(choice: dict[str, Any]) -> Sample:
     else:
         text, arguments = message_text(message), _arguments(message)
         # Some servers say `stop` after a call, too.
-        if arguments and (status == "ok" or ends_in_call(reason)):
+        if arguments and (status == "ok" or ends_in_tool_call(reason)):
             record = forced_record(text, arguments)
             text, status = (record, "ok") if record else (text, "truncated")
     found = sample(text, status, scores, len(tokens or bare) or None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.importers.api.api_errors import read_error
 from tactgate.importers.api.cache_hits import response_key
 from tactgate.importers.api.responses import read_response
@@ -13,7 +13,7 @@ from tactgate.importers.logs.json_files import read_rows
 
 def read(source: LogFile) -> Iterator[LogEntry]:
     for where, row in read_rows(source):
-        with naming(where):
+        with error_prefix(where):
             if "custom_id" in row and "url" in row and "response" not in row:
                 raise InputError("this file holds a batch's requests. Import its output file.")
             outcome = "error" if "error" in row else "response"

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.base.values import label, text
 from tactgate.importers.log_entry import (
     Confidence,
@@ -42,7 +42,7 @@ def read(source: LogFile) -> Iterator[LogEntry]:
         is_lighteval = "model_response" in row and "doc" in row
         if is_lighteval and restarted is None:
             restarted = set() if source.id_column else _restarted_ids(source)
-        with naming(where):
+        with error_prefix(where):
             if is_lighteval:
                 entry = _lighteval(row, where, source, restarted or set())
             elif "completions" in row:

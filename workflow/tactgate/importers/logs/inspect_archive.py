@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.importers.logs import json_files
 
 _ZSTANDARD = 93
@@ -65,7 +65,7 @@ class Archive:
     def read(self, name: str, kind: type = dict) -> Any:
         """Parse one JSON member. If a name was written twice, the later member counts."""
         info = self._zip.getinfo(name)
-        with naming(f"{self._path}, {name}"):
+        with error_prefix(f"{self._path}, {name}"):
             json_files.check_size(max(info.file_size, info.compress_size))
             try:
                 if info.compress_type == _ZSTANDARD:

@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tactgate.base.errors import InputError, naming
+from tactgate.base.errors import InputError, error_prefix
 from tactgate.importers.api.cache_hits import response_key
 from tactgate.importers.api.tool_calls import forced_record
 from tactgate.importers.log_entry import (
@@ -64,7 +64,7 @@ def _read_eval(source: LogFile) -> Iterator[LogEntry]:
 
 def _read_json(source: LogFile) -> Iterator[LogEntry]:
     path = source.path
-    with naming(path):
+    with error_prefix(path):
         check_size(path.stat().st_size, " Convert it: inspect log convert FILE --to eval")
         log = parse(path.read_bytes(), dict, condense)
         require(log, ["eval"], "an Inspect log")
@@ -77,7 +77,7 @@ def _read_json(source: LogFile) -> Iterator[LogEntry]:
 
 
 def _run(header: dict[str, Any], source: LogFile, samples: int) -> _Run:
-    with naming(source.path):
+    with error_prefix(source.path):
         if not samples:
             raise InputError("the log holds no samples. Was it run with --no-log-samples?")
         status = get(header, "status", str) or "started"
@@ -94,7 +94,7 @@ def _run(header: dict[str, Any], source: LogFile, samples: int) -> _Run:
 
 
 def _log_entry(logged: dict[str, Any], where: str, run: _Run) -> LogEntry:
-    with naming(where):
+    with error_prefix(where):
         require(logged, ["id", "epoch"], "an Inspect sample")
         question, options = _question(logged), get(logged, "choices", list)
         last = question[-1] if isinstance(question, list) and question else question

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.importers.log_entry import LogFile
 from tactgate.intake.files import jsonlines
 
@@ -14,7 +14,7 @@ MAX_JSON_SIZE = 2**30  # bytes in one archive member or whole JSON file
 
 def read_rows(source: LogFile) -> Iterator[tuple[str, dict[str, Any]]]:
     path = source.path
-    with naming(path):
+    with error_prefix(path):
         for magic, log_format in ((b"PAR1", "hf-wide"), (b"PK", "inspect")):
             if starts_with(path, magic):
                 raise InputError(f"this is not JSON. Try `tactgate import {log_format}`.")

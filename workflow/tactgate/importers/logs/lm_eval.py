@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.importers.log_entry import (
     LogEntry,
     LogFile,
@@ -30,7 +30,7 @@ _LONGEST_LIST_TARGET = 100_000
 def read(source: LogFile) -> Iterator[LogEntry]:
     task = _NOT_TASK.sub("", source.path.stem)
     for where, row in read_rows(source):
-        with naming(where):
+        with error_prefix(where):
             require(row, ["doc_id", "resps"], "an lm-eval samples file (see its --log_samples)")
             entry = LogEntry(
                 where,

@@ -20,12 +20,12 @@ def _at_risk(text: pa.Array) -> pa.Array:
     return pc.and_not(altered, pc.match_substring_regex(text, _KEPT_NUMBER))
 
 
-def guarded(text: pa.Array) -> pa.Array:
+def escape_cells(text: pa.Array) -> pa.Array:
     """Put an apostrophe before each text that a spreadsheet would run or respell."""
     return pc.if_else(_at_risk(text), pc.binary_join_element_wise("'", text, ""), text)
 
 
-def unguarded(text: pa.Array) -> pa.Array:
+def unescape_cells(text: pa.Array) -> pa.Array:
     """Take off the apostrophes that `guarded` would have put on."""
     rest = pc.utf8_slice_codeunits(text, 1)
     return pc.if_else(pc.and_(pc.starts_with(text, "'"), _at_risk(rest)), rest, text)

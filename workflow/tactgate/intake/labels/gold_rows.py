@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.answers.records.json_search import find_object, written
-from tactgate.base.errors import InputError, few, naming
+from tactgate.answers.records.json_search import find_object, record_to_json
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.intake import cells, wide
 from tactgate.intake.columns import ID_HINT, find_columns, missing_column, read_with_ids
 from tactgate.intake.files.batch import fold_name
@@ -30,7 +30,7 @@ _FIELD = "field:"
 UNNUMBERED_PRIMARY = pa.scalar(-1, pa.int32())  # names a primary answer that has no sample_index
 
 
-class Wanted:
+class GoldFilter:
     """This filter picks the gold rows of some items, and counts by id the items without traces.
 
     Both arguments are sorted fingerprints: `known` of the items to pick, and `traced` of every item
@@ -85,7 +85,7 @@ def read_gold_rows(
     """
     sets: list[pa.Table] = []
     for source in (files := sources_of(sources, "gold")):
-        with naming(source):
+        with error_prefix(source):
             rows = pa.concat_tables(
                 _read(source, columns, wanted, fields, whole_lists, warn), promote_options="default"
             )
@@ -93,7 +93,7 @@ def read_gold_rows(
                 raise InputError("gold files must all hold answers or all hold verdicts")
             sets += _split_at_restarts(rows)
     if len(sets) > 1 and "gold" in sets[0].column_names:
-        with naming(name_files(files)):
+        with error_prefix(name_files(files)):
             _refuse_id_collisions(sets)
     return pa.concat_tables(sets, promote_options="default")
 
@@ -221,5 +221,5 @@ def field_objects(columns: wide.Columns, fields: Sequence[str]) -> pa.Array:
             if cell and cell.lstrip().startswith(("[", "{")):
                 found = find_object(f'{{"cell": {cell}}}')
                 node[key] = found.record.get("cell", cell) if found and not found.start else cell
-        objects.append(written(record) if any(row) else None)
+        objects.append(record_to_json(record) if any(row) else None)
     return pa.array(objects, pa.string())

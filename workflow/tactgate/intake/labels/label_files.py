@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tactgate.base.errors import InputError, few, naming
+from tactgate.base.errors import InputError, error_prefix, few
 from tactgate.intake import cells, wide
-from tactgate.intake.columns import find_columns, identified
-from tactgate.intake.files.apostrophes import unguarded
+from tactgate.intake.columns import find_columns, with_clean_ids
+from tactgate.intake.files.apostrophes import unescape_cells
 from tactgate.intake.files.batch import ColumnBatch
 from tactgate.intake.files.formats import read_batches
 from tactgate.intake.labels.gold_rows import answer_rows, field_columns, field_objects, verdict_rows
@@ -55,7 +55,7 @@ def read_label_rows(
         return found
 
     parts, before = [LABEL_ROWS.empty_table()], 0
-    with naming(source):
+    with error_prefix(source):
         for batch in read_batches(source, choose):
             parts.append(_rows(batch, before, fields, whole_lists))
             before += len(next(iter(batch.columns.values())))
@@ -71,7 +71,7 @@ def _rows(batch: ColumnBatch, before: int, fields: Sequence[str], whole_lists: b
             f"{few(batch.names, 20)}"
         )
     keyed = replace(batch, columns={"item_id": pc.coalesce(*keys), **values}, text_only=None)
-    columns = identified(keyed, {}, before)
+    columns = with_clean_ids(keyed, {}, before)
     key = columns.pop("item_id")
     parts = _parts(pa.array(np.arange(len(key))), columns, fields, whole_lists)
     rows = pa.concat_tables(parts, promote_options="default").sort_by("item_id")
@@ -92,11 +92,11 @@ def _parts(
         yield answer_rows(number, field_objects(by_field, fields), True)
     if "gold" in columns:
         rows = answer_rows(number, columns["gold"], whole_lists)
-        gold = pc.utf8_trim_whitespace(unguarded(rows["gold"].combine_chunks()))
+        gold = pc.utf8_trim_whitespace(unescape_cells(rows["gold"].combine_chunks()))
         yield pa.table({"item_id": rows["item_id"], "gold": cells.without_blanks(gold)}).drop_null()
     if "correct" in columns:
         ticks = {"item_id": number, "correct": read_ticks("correct", columns["correct"])}
         if "answer" in columns:
-            shown = unguarded(cells.as_text("answer", columns["answer"]))
+            shown = unescape_cells(cells.as_text("answer", columns["answer"]))
             ticks["answer"] = cells.without_blanks(shown)
         yield pa.table(ticks).filter(ticks["correct"].is_valid())

@@ -22,7 +22,7 @@ class Backup:
         self.history = History(results, digest)
         self._copies: dict[str, Path] = {}
 
-    def secure(self) -> None:
+    def back_up(self) -> None:
         """Before any job runs, refuse to replace a foreign file, and back up the others."""
         results, (records, damaged) = self.results, ordered_records(self.results)
         written = {name: d for record in records.values() for name, d in record["outputs"].items()}
@@ -84,10 +84,10 @@ class Backup:
         records, kept = ordered_records(self.results)[0], dict[str, str]()
         for job, record in records.items():
             if record["inputs"].items() <= kept.items():
-                kept |= record["outputs"] | {layout.record_name(job): ""}
+                kept |= record["outputs"] | {layout.job_record_name(job): ""}
         outdated = [n for n in layout.files_in(self.results) if n not in kept]
         names = [n for n in outdated if producer(n) and not n.startswith("frozen/")]
-        for name in (*names, *{*map(layout.record_name, records)} - kept.keys()):
+        for name in (*names, *{*map(layout.job_record_name, records)} - kept.keys()):
             (self.results / name).unlink()
             with suppress(OSError):
                 (self.results / name).parent.rmdir()

@@ -84,7 +84,7 @@ def summary_lines(
     return ["", *format_rows(rows)]
 
 
-def shortfall(freshness: Freshness) -> str | None:
+def strict_failure(freshness: Freshness) -> str | None:
     """Return why `--strict` fails this study, or None if it passes."""
     if freshness.edited() or not freshness.intact(layout.METRICS):
         return "there is no current, unedited score"

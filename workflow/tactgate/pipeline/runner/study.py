@@ -11,7 +11,7 @@ from snakemake.io import local, report
 from snakemake.ioflags import update
 
 from tactgate.base import layout
-from tactgate.base.errors import InputError, naming, plain_errors
+from tactgate.base.errors import InputError, error_prefix, exit_on_input_error
 from tactgate.base.installation import BRIEF, script
 from tactgate.base.paths import Patterns, all_present, count_shards, expand
 from tactgate.base.settings import read_config
@@ -43,11 +43,11 @@ class Study:
         self._warm = warm.start() if self._engine.is_main_process else self._python
         if os.environ.get(BRIEF) and self._engine.is_main_process:
             self._engine.use_brief_output(StepLines().starting)
-        with plain_errors():
+        with exit_on_input_error():
             files = self._engine.config_files()
             for file in files:
                 read_config(file)  # stricter than Snakemake's reader, which allows repeated keys
-            with naming(", ".join(dict.fromkeys(file.name for file in files)) or "config"):
+            with error_prefix(", ".join(dict.fromkeys(file.name for file in files)) or "config"):
                 self.config = check_config(config)
             self.results = self._results_folder()
             if self.config["policy"]:
@@ -100,7 +100,7 @@ class Study:
         step = STEPS[name]
         job = layout.job_name(name, "{shard}" if step.sharded else None)
         outputs: dict[str, Any] = {}
-        for key, pattern in (step.outputs | {"record": layout.record_name(job)}).items():
+        for key, pattern in (step.outputs | {"record": layout.job_record_name(job)}).items():
             names = [pattern] if step.sharded else self._names(pattern, "", None)
             # Only a job that succeeds replaces an output, so bad input loses nothing.
             paths = [update(self._path(each)) for each in names]
@@ -154,7 +154,7 @@ class Study:
         """Return an input function for the user's `trajectories`, or for a split's `gold`."""
 
         def inputs(wildcards: Any) -> list[str]:
-            with plain_errors():
+            with exit_on_input_error():
                 if split == "holdout":
                     self._require("score")
                 patterns = self.gold(split) if split else self.config[setting]
@@ -168,7 +168,7 @@ class Study:
         """Return an input function for all artifacts up to a stage, by default the furthest."""
 
         def inputs(wildcards: Any) -> list[str]:
-            with plain_errors():
+            with exit_on_input_error():
                 self._require(stage or self.stage)
             return self.read(*stage_artifacts(stage or self.stage, self.plan.settings))(wildcards)
 

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from tactgate import sweep
 from tactgate.base import layout
-from tactgate.base.errors import ERROR_PREFIX, InputError, plain_errors
+from tactgate.base.errors import ERROR_PREFIX, InputError, exit_on_input_error
 from tactgate.base.installation import STRICT
 from tactgate.base.paths import Patterns
 from tactgate.pipeline.hashing import DigestCache
@@ -28,7 +28,7 @@ from tactgate.pipeline.runner.freshness import Freshness, Specs
 from tactgate.pipeline.runner.run_summary import (
     failure_lines,
     format_rows,
-    shortfall,
+    strict_failure,
     summary_lines,
 )
 from tactgate.pipeline.steps import STEPS
@@ -44,7 +44,7 @@ class Supervisor:
         atexit.register(self._exit)  # Exit handlers run in reverse order, so this one runs last.
 
     def begin(self, shards: Sequence[str]) -> None:
-        with plain_errors():
+        with exit_on_input_error():
             if self.engine.executes:
                 self._acquire_lock()
                 self.engine.log_to(self.results / layout.RUN_LOG)
@@ -52,7 +52,7 @@ class Supervisor:
             self.digests.prefetch()
             if self.engine.executes:
                 self._backup = Backup(self.results, self.digests)
-                self._backup.secure()
+                self._backup.back_up()
                 # Unlike `onsuccess`, this also runs under `module` and with nothing to be done.
                 atexit.register(self._finish, Path.cwd())
             current = Freshness(self.results, self.specs, self.digests).current
@@ -60,7 +60,7 @@ class Supervisor:
             parts = sweep.PARTS if rule == "simulate_cells" else shards
             for shard in parts if STEPS[rule].sharded else [None]:
                 job = layout.job_name(rule, shard)
-                record = self.results / layout.record_name(job)
+                record = self.results / layout.job_record_name(job)
                 self.engine.force_unless_current(record, job in current)
 
     def add_override(self, target: str) -> None:
@@ -108,7 +108,7 @@ class Supervisor:
         freshness = Freshness(self.results, self.specs, self.digests)
         history = self._backup.history
         print(*summary_lines(freshness, history, self.stage, self.holdout_gold, replaced), sep="\n")
-        if os.environ.get(STRICT) and (failure := shortfall(freshness)):
+        if os.environ.get(STRICT) and (failure := strict_failure(freshness)):
             print(*format_rows([("Strict", f"Failed: {failure}.")]))
             return 3
         return 0
