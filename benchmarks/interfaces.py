@@ -34,7 +34,8 @@ from tactgate.config import check_config
 from tactgate.pipeline.job import program
 from tactgate.pipeline.overrides import TARGETS, record_overrides
 from tactgate.pipeline.plan import Plan
-from tactgate.pipeline.recorded import execute, warm_up
+from tactgate.pipeline.recorded import execute
+from tactgate.pipeline.runner.job_process import warm_up
 from tactgate.pipeline.steps import STEPS
 
 GROWTH = 10

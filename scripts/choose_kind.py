@@ -14,7 +14,6 @@ from tactgate.fitting.subsample import draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.grading import gold_files_of
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.stats.candidates import MAIN_CHANNEL
 from tactgate.tables.fingerprints import locate
 from tactgate.tables.grade_lookup import rows_for
@@ -38,7 +37,3 @@ def main(job: Job) -> None:
         beside_another = both.issubset(items.samples.confidence)
         reader = replace(reader, stated_channel=reader.channel_for_stated(beside_another))
     job.write(layout.KIND, {"figures": "development", **evidence, "reader": as_json(reader)})
-
-
-if __name__ == "__main__":
-    run_script(main)

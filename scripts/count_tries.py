@@ -8,7 +8,6 @@ import numpy as np
 from tactgate.base import layout
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.policy.objectives import objective_in
 from tactgate.provenance.digests import json_digest
 from tactgate.provenance.tries import TEST_RISK, count_tries
@@ -29,7 +28,3 @@ def main(job: Job) -> None:
     event = {"event": TEST_RISK, "request": request, "confidence": limit.confidence, **tries}
     job.enter(event, tested.astype("<u8").tobytes())
     job.write(layout.TRIES, tries)
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -2,7 +2,7 @@
 
 from tactgate.base import layout
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 from tactgate.tables.decisions import decide_items
 
 
@@ -10,7 +10,3 @@ def main(job: RecordedJob) -> None:
     policy, _ = artifacts.frozen_policy(job)
     items = job.read(layout.SAMPLES.format(split="holdout", shard=job.shard))
     job.write(layout.SHARD_DECISIONS.format(shard=job.shard), decide_items(policy, items))
-
-
-if __name__ == "__main__":
-    run_script(main)

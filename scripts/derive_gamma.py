@@ -2,7 +2,6 @@
 
 from tactgate.base import layout
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.stats.tempering import derive_gamma
 
 
@@ -10,7 +9,3 @@ def main(job: Job) -> None:
     pooled = job.read(layout.POOLED)
     gamma = derive_gamma(pooled, pooled["samples_right"], pooled["samples_answered"])
     job.write(layout.GAMMA, {"figures": "development", **gamma})
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -3,14 +3,9 @@
 from tactgate.base import layout
 from tactgate.fitting.votes.discrimination_table import discrimination_table
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
     where = {"split": "dev", "shard": job.shard}
     items, grades = (job.read(name.format(**where)) for name in (layout.SAMPLES, layout.GRADES))
     job.write(layout.SHARD_DISCRIMINATION.format(**where), discrimination_table(items, grades))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -12,7 +12,6 @@ from tactgate.fitting.grading import has_one_right_answer
 from tactgate.fitting.subsample import as_labelled, describe_channels, draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.tables.items import flags
 
 
@@ -39,7 +38,3 @@ def main(job: Job) -> None:
         "warnings": dev_warnings(alignment),
     }
     job.write(layout.FIT_SUMMARY, summary | describe_channels(dev))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -5,7 +5,6 @@ from tactgate.base.structs import as_json
 from tactgate.fitting.votes.label_free import fit_label_free
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
@@ -18,7 +17,3 @@ def main(job: Job) -> None:
         dev.fitting_part(job.settings["certify"]) if dev.has_gold else None,
     )
     job.write(layout.LABEL_FREE, {"figures": "development", "vote": as_json(vote), **diagnostics})
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -14,7 +14,6 @@ from tactgate.intake.scatter import Spill
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.tables.fingerprints import fingerprint, locate
 from tactgate.tables.items import flags
 from tactgate.tables.lexicon import Lexicon
@@ -40,7 +39,3 @@ def main(job: Job) -> None:
         groups = duplicate_groups(items.samples.sizes, table["text"].take(shard.rows).to_pylist())
     job.write(layout.CONSENSUS_SAMPLE, items)
     job.write(layout.DUPLICATES, pa.table({"duplicate_group": groups}))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -10,7 +10,6 @@ from tactgate.fitting.gates.gate_selection import GateConfig
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
@@ -19,7 +18,3 @@ def main(job: Job) -> None:
     given = [shipped.vote] if shipped.vote.label_free else []
     fitted = fit_baselines(dev, shipped, settings["vote"]["method"], config, given)
     job.write(layout.MODELS, as_json(fitted))
-
-
-if __name__ == "__main__":
-    run_script(main)

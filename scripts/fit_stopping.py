@@ -13,7 +13,6 @@ from tactgate.fitting.stopping.rule_selection import StoppingConfig, fit_stoppin
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.tables.draw_order import draw_order
 
 
@@ -30,7 +29,3 @@ def main(job: Job) -> None:
         chosen.tries,
     )
     job.write(layout.STOPPING, as_json(stopping))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -9,7 +9,6 @@ from tactgate.base.structs import as_json, from_json
 from tactgate.fitting.votes.model_selection import choose_vote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.policy.forms import AnyForm
 from tactgate.policy.votes import VOTES, AnyVote, Tact
 from tactgate.stats.labelled import rounded
@@ -27,7 +26,3 @@ def main(job: Job) -> None:
     form = from_json(job.read(layout.KIND)["form"], AnyForm | None)
     fitted = choose_vote(dev, method, job.settings["subject"], sentences, given, form=form)
     job.write(layout.VOTE, as_json(fitted))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -19,7 +19,6 @@ from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.external_policy import adopt_policy
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.policy.document import PolicyDocument, parse_policy
 from tactgate.policy.objectives import objective_in
 from tactgate.provenance.digests import checksum_line
@@ -73,7 +72,3 @@ def main(job: Any) -> None:
     own = parse_policy(content).dev.items_sha256
     job.write(layout.PRIOR_READS, prior_reads(job.entries(), digest, own))
     job.enter({"event": FREEZE, "policy_sha256": digest})
-
-
-if __name__ == "__main__":
-    run_script(main)

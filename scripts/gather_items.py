@@ -17,7 +17,6 @@ from tactgate.intake.split import assign_splits, roster, split_warnings
 from tactgate.intake.trajectories import TrajectoryReader
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.tables.answer_prints import modal_answer_prints
 
 
@@ -41,7 +40,3 @@ def main(job: Job) -> None:
     warnings = [*samples.warnings, *split_warnings(assigned)]
     warnings += census.copy_warning(files[0], reader(True))
     job.write(layout.INTAKE, {"shard_items": list(map(len, rosters)), "warnings": warnings})
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -2,12 +2,8 @@
 
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.grading import grade_split
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 
 
 def main(job: RecordedJob) -> None:
     grade_split(job, "holdout", artifacts.frozen_policy(job)[0].answers)
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -11,7 +11,6 @@ from tactgate.fitting.subsample import draw
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.gold_access import open_gold, split_rosters
 from tactgate.pipeline.overrides import RESPLIT, is_overridden
-from tactgate.pipeline.recorded import run_script
 from tactgate.provenance.status import still_held_out
 from tactgate.tables.field_names import field_names
 from tactgate.tables.items import flags
@@ -33,7 +32,3 @@ def main(job: Any) -> None:
                 "back as it was, or run the target `resplit` (tactgate run resplit) to go on"
             )
     open_gold(job, dev, {"held_out": holdout.seen.items.astype("<u8").tobytes()}, fields)
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -4,14 +4,9 @@ from tactgate.base import layout
 from tactgate.fitting.votes.discrimination_table import pool_evidence
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
     table = artifacts.by_id(job, layout.SHARD_DISCRIMINATION)
     job.write(layout.DISCRIMINATION, table)
     job.write(layout.POOLED, pool_evidence(table))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -16,7 +16,6 @@ from tactgate.fitting.subsample import draw
 from tactgate.intake import census, stopped_logs
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 from tactgate.stats import ragged
 from tactgate.tables.items import flags
 from tactgate.tables.lexicon import Lexicon
@@ -54,7 +53,3 @@ def main(job: Job) -> None:
     warnings = [*intake["warnings"], *census.shortage_warnings(summary["all"])]
     job.write(layout.SUMMARY, summary | {"spellings": len(spellings), "warnings": warnings})
     job.write(layout.SPELLINGS, spellings)
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -10,7 +10,7 @@ from tactgate.evaluation.sanity_checks import gold_faults, sample_faults
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.gold_access import open_gold, split_rosters
 from tactgate.pipeline.overrides import SCORE, is_overridden
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 from tactgate.provenance.status import gold_was_read, holdout_status
 
 
@@ -32,7 +32,3 @@ def main(job: RecordedJob) -> None:
     entries = open_gold(job, holdout, sealed, fields)
     status = holdout_status(entries, decided, reading := job.receipt[-1])
     job.write(layout.REVEAL, status | sealed | {"gold_sha256": reading["gold_sha256"]})
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -6,7 +6,7 @@ from tactgate.evaluation.sanity_checks import alignment_warning
 from tactgate.evaluation.savings import summarise_savings
 from tactgate.evaluation.scoring import score_decisions, summarise_scores
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 from tactgate.provenance.status import score_event
 from tactgate.tables.items import flags
 
@@ -25,7 +25,3 @@ def main(job: RecordedJob) -> None:
     reveal = {name: value for name, value in job.read(layout.REVEAL).items() if name != "warnings"}
     job.write(layout.METRICS, reveal | metrics)
     job.enter(score_event(reveal | metrics))
-
-
-if __name__ == "__main__":
-    run_script(main)

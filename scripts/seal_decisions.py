@@ -10,7 +10,7 @@ from tactgate.base import layout
 from tactgate.evaluation import drift
 from tactgate.evaluation.outlook import outlook
 from tactgate.pipeline import artifacts
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 from tactgate.policy.document import PROFILED
 from tactgate.provenance.digests import checksum_line, file_digest
 from tactgate.provenance.ledger import DECIDE
@@ -35,7 +35,3 @@ def main(job: RecordedJob) -> None:
     event = {"event": DECIDE, "policy_sha256": policy_sha256, "decisions_sha256": digest}
     event["content_sha256"] = decisions_digest(decisions)
     job.enter(event, item_set(decisions["item_id"]))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -12,7 +12,6 @@ from tactgate.fitting.gates.gate_selection import GateConfig, select_gate, with_
 from tactgate.fitting.votes.vote_selection import FittedVote
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
@@ -29,7 +28,3 @@ def main(job: Job) -> None:
     job.write(layout.GATE_ITEMS, item_table(cross_fitted, chosen.gate, items, reader))
     job.write(layout.GATE_CANDIDATES, chosen.candidates)
     job.write(layout.RISK_COVERAGE, chosen.grid)
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -3,12 +3,7 @@
 from tactgate.pipeline import artifacts
 from tactgate.pipeline.grading import grade_split
 from tactgate.pipeline.job import Job
-from tactgate.pipeline.recorded import run_script
 
 
 def main(job: Job) -> None:
     grade_split(job, "dev", artifacts.study_reader(job))
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -2,7 +2,7 @@
 
 from tactgate.base import layout
 from tactgate.pipeline.lineage import lineage
-from tactgate.pipeline.recorded import RecordedJob, run_script
+from tactgate.pipeline.recorded import RecordedJob
 from tactgate.pipeline.steps import stage_artifacts
 from tactgate.report.page import render
 
@@ -11,7 +11,3 @@ def main(job: RecordedJob) -> None:
     stage = job.settings["stage"]
     names = stage_artifacts(stage, job.settings)
     job.write(layout.REPORT, render(job, stage, names, lineage(job, names)).encode())
-
-
-if __name__ == "__main__":
-    run_script(main)

@@ -1,22 +1,20 @@
 """Run each rule's program again on the stored artifacts, and compare what it would write."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from tactgate.audit import format1
 from tactgate.audit.check import Check
 from tactgate.audit.compare import same_artifact
 from tactgate.audit.files import Records
 from tactgate.base import layout
-from tactgate.pipeline.job import program
+from tactgate.pipeline.job import Job, program
 from tactgate.pipeline.recorded import RecordedJob, changed_since
 from tactgate.pipeline.steps import STEPS, producer
 from tactgate.policy.document import read_policy
 from tactgate.provenance.digests import code_digest
 from tactgate.provenance.job_records import FORMAT, JobRecord, rule_of
-from tactgate.provenance.ledger import Entry
 
 CHECKS = {
     "answers": "the kind, the matched answers and their counts follow from the spellings",
@@ -32,11 +30,7 @@ _FIT = ("selection", "policy")
 
 
 class _Replay(RecordedJob):
-    def entries(self) -> list[Entry]:
-        return []
-
-    def enter(self, event: Mapping[str, Any], fingerprints: bytes | None = None) -> list[Entry]:
-        return []
+    entries, enter = Job.entries, Job.enter  # A replay leaves the ledger alone.
 
 
 def _count_gathered(job: RecordedJob) -> None:

@@ -16,7 +16,6 @@ from tactgate.intake.sources import shards_for, sources_of
 from tactgate.library.serving import Policy
 from tactgate.pipeline.job import Job, program
 from tactgate.pipeline.plan import Plan
-from tactgate.provenance.ledger import Entry
 from tactgate.tables.items import flags
 
 _WORKFLOW_ONLY = ("policy", "results", "ledger")
@@ -73,12 +72,6 @@ class _MemoryJob(Job):
 
     def sources(self, setting: str) -> list[Any]:
         return self._sources[setting]
-
-    def entries(self) -> list[Entry]:
-        return []
-
-    def enter(self, event: Mapping[str, Any], fingerprints: bytes | None = None) -> list[Entry]:
-        return []
 
 
 def fit(trajectories: Any, gold: Any = None, **settings: Any) -> Fit:

@@ -47,13 +47,13 @@ class Job(ABC):
     def sources(self, setting: str) -> list[Any]:
         """Return the sources of the user's `trajectories` or `gold`."""
 
-    @abstractmethod
     def entries(self) -> list[Entry]:
-        """Return the ledger's entries so far."""
+        """Return the ledger's entries so far. Only a job that Snakemake runs has a ledger."""
+        return []
 
-    @abstractmethod
     def enter(self, event: Mapping[str, Any], fingerprints: bytes | None = None) -> list[Entry]:
         """Add an event about some items to the ledger, and return all of the ledger's entries."""
+        return []
 
     def each_shard(self, pattern: str, split: str = "") -> list[str]:
         shards = layout.shard_names(self.settings["shards"])

@@ -1,30 +1,22 @@
 """Run a job in a results folder: check what it reads, stage what it writes, and record both."""
 
-import argparse
-import gc
-import json
-import os
 import platform
-import resource
-import sys
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import cache
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from tactgate.answers.reader import VERSION
 from tactgate.base import layout
-from tactgate.base.errors import ERROR_PREFIX, InputError
-from tactgate.base.installation import BRIEF
+from tactgate.base.errors import InputError
 from tactgate.base.paths import expand
 from tactgate.base.progress import Progress
 from tactgate.base.staging import staged
 from tactgate.pipeline.hashing import DigestCache
-from tactgate.pipeline.job import Job, program
-from tactgate.pipeline.steps import STEPS, producer
+from tactgate.pipeline.job import Job
+from tactgate.pipeline.steps import producer
 from tactgate.pipeline.storage import load, store
 from tactgate.provenance.digests import file_digest
 from tactgate.provenance.job_records import (
@@ -142,7 +134,7 @@ class RecordedJob(Job):
             "sources": {path: digest.result() for path, digest in self._sources.items()},
             "inputs": dict(sorted(self._inputs.items())),
             "outputs": dict(zip(names, digests, strict=True)),
-            "versions": _versions(),
+            "versions": versions(),
             **({"receipt": self.receipt} if self.receipt else {}),
         }
         self.write(layout.job_record_name(self.name), sealed(record))
@@ -166,7 +158,7 @@ def execute(
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     versions = {name: metadata.version(name) for name in LIBRARIES}
     return {"python": platform.python_version(), **_OWN_VERSIONS, **versions}
 
@@ -174,51 +166,3 @@ def _versions() -> dict[str, str]:
 def changed_since(record: JobRecord) -> set[str]:
     """Return which of `reader` and `fitting` had another version when the job ran."""
     return {name for name, now in _OWN_VERSIONS.items() if record["versions"].get(name) != now}
-
-
-class _WithoutPandas:
-    """This import hook hides pandas from pyarrow, which imports it just to know its types.
-
-    That import takes a third of a short job. A program that uses pandas has imported it before the
-    hook takes effect.
-    """
-
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("pandas is left out of this job", name=name)
-
-
-def warm_up() -> Iterator[int]:
-    """Import what a study's jobs will need, in their order, yielding after each step."""
-    for step in (step for step in STEPS.values() if step.stage or step.name == "write_report"):
-        sys.meta_path.insert(0, blocker := _WithoutPandas())
-        program(step.name)
-        _versions()
-        if step.name == "select_gate":
-            import_module("scipy.special")
-        sys.meta_path.remove(blocker)
-        gc.freeze()  # so that no job's collector walks, and thereby copies, all of this
-        yield 0
-
-
-def run_script(main: Callable[[Any], None]) -> None:
-    parser = argparse.ArgumentParser(description=main.__globals__["__doc__"])
-    parser.add_argument("--results", type=Path, required=True)
-    parser.add_argument("--spec", required=True, help="JSON: the code digest and the settings")
-    parser.add_argument("--shard")
-    parser.add_argument("--threads", type=int, default=1)
-    arguments = parser.parse_args()
-    began = time.monotonic()
-    sys.meta_path.insert(0, _WithoutPandas())
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.set_cpu_count(arguments.threads)
-    name = layout.job_name(Path(sys.argv[0]).stem, arguments.shard)
-    try:
-        spec = json.loads(arguments.spec)
-        written = execute(main, name, spec, arguments.results, arguments.threads)
-    except (InputError, OSError) as error:
-        # Standard output is the log alone, from which a run takes its last lines.
-        print(f"{ERROR_PREFIX}{error}", file=sys.stdout if os.environ.get(BRIEF) else sys.stderr)
-        sys.exit(1)
-    seconds, peak = time.monotonic() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"{name} wrote {', '.join(written)}\nseconds: {seconds:.2f}\npeak MB: {peak >> 10}")

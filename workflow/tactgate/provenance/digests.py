@@ -62,8 +62,8 @@ def _imports(source: Path) -> frozenset[Path]:
 
 
 def code_files(rule: str) -> set[Path]:
-    """Return a rule's script, all that it imports from the package, and their templates."""
-    files, waiting = set(), [script(rule)]
+    """Return a rule's script, the code that records it, all they import, and their templates."""
+    files, waiting = set(), [script(rule), PACKAGE / "pipeline" / "recorded.py"]
     while waiting:
         if (source := waiting.pop()) not in files:
             files.add(source)

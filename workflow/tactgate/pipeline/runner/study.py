@@ -1,7 +1,6 @@
 """Give the Snakefile each rule's files, command and settings, from a config."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from snakemake.ioflags import update
 
 from tactgate.base import layout
 from tactgate.base.errors import InputError, error_prefix, exit_on_input_error
-from tactgate.base.installation import BRIEF, script
+from tactgate.base.installation import BRIEF
 from tactgate.base.paths import Patterns, all_present, count_shards, expand
 from tactgate.base.settings import read_config
 from tactgate.config import check_config, gold_files, needs_dev_gold
@@ -38,9 +37,9 @@ class Study:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._engine = Engine(workflow)
         self._supervisor: Supervisor | None = None
-        self._python = [sys.executable]
+        self._launcher = warm.COLD
         # The warm process starts now, so that it imports while Snakemake reads the rules.
-        self._warm = warm.start() if self._engine.is_main_process else self._python
+        self._warm = warm.start() if self._engine.is_main_process else self._launcher
         if os.environ.get(BRIEF) and self._engine.is_main_process:
             self._engine.use_brief_output(StepLines().starting)
         with exit_on_input_error():
@@ -111,13 +110,7 @@ class Study:
         def command(wildcards: Any, output: Any, threads: int) -> list[str]:
             shard = ["--shard", wildcards.shard] if step.sharded else []
             options = [f"--results={self.results}", f"--threads={threads}", *shard]
-            return [
-                *self._python,
-                str(script(name)),
-                *options,
-                "--spec",
-                compact_json(self._spec(step)),
-            ]
+            return [*self._launcher, name, *options, "--spec", compact_json(self._spec(step))]
 
         return Wiring(outputs, self._path(f"{layout.LOGS}/{job}.log"), {"command": command})
 
@@ -201,6 +194,6 @@ class Study:
             gold = gold_files(self.config, "holdout")
             self._supervisor = Supervisor(self._engine, self.results, specs, self.stage, gold)
             if self._engine.executes_locally:
-                self._python = self._warm
+                self._launcher = self._warm
             self._supervisor.begin(self.plan.shards)
         return [local(str(path)) for path in paths]

@@ -7,7 +7,6 @@ script. Snakemake runs `warm_client.py`, which passes its folder and output stre
 import atexit
 import contextlib
 import os
-import runpy
 import selectors
 import signal
 import socket
@@ -16,6 +15,7 @@ import sys
 import tempfile
 import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 # Fresh pages cost more than the arithmetic done on them, so NumPy and Arrow share one heap that
@@ -26,10 +26,12 @@ _ONE_HEAP = {
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
+# This starts a job in a new interpreter, as on a cluster.
+COLD = [sys.executable, "-P", "-m", "tactgate.pipeline.runner.job_process"]
 
 
 def start() -> list[str]:
-    """Start the warm process, and return the words that replace `python` in a job's command."""
+    """Start the warm process, and return the words that start a job's command."""
     folder = tempfile.TemporaryDirectory(prefix="tactgate-")  # which only this user can enter
     atexit.register(folder.cleanup)
     address = str(Path(folder.name, "jobs"))
@@ -37,7 +39,7 @@ def start() -> list[str]:
         try:
             listener.bind(address)
         except OSError:  # such as a path that is too long for a socket
-            return [sys.executable]
+            return COLD
         listener.listen(512)
         # The warm process ends when this pipe closes, which even a kill of the run brings about.
         alive, _ = os.pipe()
@@ -52,7 +54,7 @@ def start() -> list[str]:
 
 
 def _serve(listener: socket.socket) -> None:
-    from tactgate.pipeline.recorded import warm_up
+    from tactgate.pipeline.runner.job_process import run_job, warm_up
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -70,10 +72,10 @@ def _serve(listener: socket.socket) -> None:
         with listener.accept()[0] as client:
             if not os.fork():
                 listener.close()
-                _run(client)
+                _run(client, run_job)
 
 
-def _run(client: socket.socket) -> None:
+def _run(client: socket.socket, run_job: Callable[[list[str]], None]) -> None:
     """Run the job that a client asks for, and send back its exit status as one byte."""
     status = 1
     try:
@@ -81,13 +83,13 @@ def _run(client: socket.socket) -> None:
         _, descriptors, _, _ = socket.recv_fds(client, 1, 2)
         with client.makefile("rb") as stream:
             request = stream.read(int(stream.readline()))
-        folder, *sys.argv = map(os.fsdecode, request.split(b"\0"))
+        folder, *words = map(os.fsdecode, request.split(b"\0"))
         for standard, received in enumerate(descriptors, 1):
             os.dup2(received, standard)
             os.close(received)
         os.chdir(folder)
         threading.Thread(target=_exit_with_client, args=[client], daemon=True).start()
-        runpy.run_path(sys.argv[0], run_name="__main__")
+        run_job(words)
         status = 0
     except SystemExit as stop:
         print(stop.code, file=sys.stderr)

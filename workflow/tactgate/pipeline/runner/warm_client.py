@@ -1,4 +1,4 @@
-"""Have the warm process run a script, and wait: `warm_client.py ADDRESS SCRIPT ARGUMENT...`.
+"""Have the warm process run a job, and wait: `warm_client.py ADDRESS RULE ARGUMENT...`.
 
 The client imports only built-in modules, so that it starts in a few milliseconds.
 """
