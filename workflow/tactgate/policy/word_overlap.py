@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Container
 from functools import lru_cache
 from typing import Annotated, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec import Meta
@@ -43,15 +42,17 @@ def _terms(key: str) -> tuple[str, ...]:
 
 
 def words_used(candidates: Candidates) -> WordLists:
-    if known := _WORD_LISTS.get(candidates):
-        return known
+    return candidates.cached("words", None, lambda: _list_words(candidates))
+
+
+def _list_words(candidates: Candidates) -> WordLists:
     spellings, which = np.unique(candidates.sample_spelling[candidates.start], return_inverse=True)
     each = list(map(_terms, candidates.samples.keys_at(spellings)))
     numbers = defaultdict[str, int](itertools.count().__next__)
     flat = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(each)), int)
     sizes = np.fromiter(map(len, each), int)
     rows = ragged.spans(ragged.offsets_of(sizes)[which], sizes[which])
-    return _WORD_LISTS.setdefault(candidates, WordLists(sizes[which], flat[rows], list(numbers)))
+    return WordLists(sizes[which], flat[rows], list(numbers))
 
 
 def familiarity(candidates: Candidates, known: Container[str]) -> Array:
@@ -134,10 +135,8 @@ class WordWeights(Struct, frozen=True):
         sample. `weakest` is 1 minus the largest product, over the candidate's words, of a word's
         relative weight and the share of samples that lack it.
         """
-        last = _LAST.get(candidates)
-        if not (last and last[0] is self and np.array_equal(last[1], k)):
-            last = _LAST[candidates] = self, k, self._measure(candidates, k)
-        return last[2]
+        # The vote of each fold, and then the gate, ask for the same features.
+        return candidates.cached(k.tobytes(), self, lambda: self._measure(candidates, k))
 
     def _measure(self, candidates: Candidates, k: Array) -> dict[str, Array]:
         if self.by_stance:
@@ -179,8 +178,3 @@ class WordWeights(Struct, frozen=True):
             f"{OVERLAP}:weakest": 1 - np.maximum.reduceat(lacking, starts),
         }
         return {name: values[own] for name, values in features.items()}
-
-
-# The vote of each fold, and then the gate, ask for the same features of the same candidates.
-_WORD_LISTS = WeakKeyDictionary[Candidates, WordLists]()
-_LAST = WeakKeyDictionary[Candidates, tuple[WordWeights, Array, dict[str, Array]]]()

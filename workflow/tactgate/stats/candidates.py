@@ -6,7 +6,7 @@ result, not even in the last bit.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from statistics import NormalDist
@@ -136,7 +136,7 @@ class Candidates:
         self.distinct = np.bincount(self.item, minlength=self.items)
         self.contested = len(self.count) > np.count_nonzero(self.distinct)  # Some item has two.
         self._channels: dict[str, Channel] = {}
-        self._cache: dict[str, tuple[object, Any]] = {}  # (argument, result) by name
+        self._cache: dict[Hashable, tuple[object, Any]] = {}  # (argument, result) by name
 
     @lazy
     def twice_place(self) -> Array:
@@ -151,7 +151,7 @@ class Candidates:
             channel = self._channels[name] = Channel(self, self.samples.values(name)[self.row])
         return channel
 
-    def cached(self, name: str, given: object, compute: Callable[[], T]) -> T:
+    def cached(self, name: Hashable, given: object, compute: Callable[[], T]) -> T:
         """Return `compute()`, cached under `name` for as long as `given` is the same object."""
         if (known := self._cache.get(name)) is None or known[0] is not given:
             known = self._cache[name] = given, compute()
