@@ -1,9 +1,13 @@
+import os
 import shutil
 
 import pytest
 from filelock import FileLock
 
 from studies import ROOT, Study, make_traces
+
+# The tests start hundreds of processes, which should not each compile the package.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

@@ -97,27 +97,33 @@ def replay_once(monkeypatch, only, folder):
 
         return main
 
+    check = STEPS[rule_of(only)].check or "answers"  # which also counts what was gathered
+    monkeypatch.setattr(replay, "CHECKS", {check: replay.CHECKS[check]})
     monkeypatch.setattr(replay, "program", program)
 
 
 @pytest.mark.parametrize("most", [3, pytest.param(None, marks=pytest.mark.long)])
 def test_a_resealed_edit_of_any_figure_is_caught(everything, tmp_path, monkeypatch, most):
     results, missed = shutil.copytree(everything.results, tmp_path / "results"), []
-    found = documents(results)
+    found, records = documents(results), ordered_records(results)[0]
     assert len(found) >= 20
     for name, document in found.items():
         original = (results / name).read_bytes()
         figures = [path for path, value in leaves(document) if not is_prose(path, value)]
         random.Random(name).shuffle(figures)
         figures.sort(key=lambda path: path != ("reader_version",))  # which has a rule of its own
+        naming = {job: r for job, r in records.items() if name in r["inputs"] | r["outputs"]}
         with monkeypatch.context() as patch:
             replay_once(patch, producer(name), tmp_path / name)
             for path in figures[:most]:
                 edit(edited := copy.deepcopy(document), path)
                 store(results / name, edited)
-                forge_records(results)
+                forge_records(results, naming)
                 missed += [] if name in at_fault(results) else [(name, path)]
-        (results / name).write_bytes(original)
+            # The edits were caught for what they say, and not for a badly forged record.
+            (results / name).write_bytes(original)
+            forge_records(results, naming)
+            assert at_fault(results) == set(), name
     assert missed == []
 
 
