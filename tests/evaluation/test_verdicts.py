@@ -51,6 +51,15 @@ def test_costs_are_promised_against_having_no_gate(judge):
     assert judge(costs, 600, 400, 600, 400, 300, 200)["verdict"] == "broken"
 
 
+def test_the_cost_interval_splits_its_error_rate_between_coverage_and_risk():
+    coverage, risk = (
+        stats.binomtest(*counts).proportion_ci(0.975) for counts in ((600, 1000), (30, 600))
+    )
+    costs = [0.2 * (1 - c) + c * r for c in coverage for r in risk]
+    bounds = LeastCost(Prices(error=1, review=0.2)).measure(Tally(600, 400, 600, 400, 30, 200))[1]
+    assert bounds == pytest.approx([min(costs), max(costs)])
+
+
 def test_weighted_figures_are_unbiased_and_their_intervals_cover():
     rng, captures, covered = np.random.default_rng(0), [], []
     truth = {

@@ -5,6 +5,7 @@ from scipy import stats
 from gating import measured
 from studies import Study, make_traces
 from tactgate.base import layout
+from tactgate.fitting.certificate import PolicySequence, fixed_sequence_test
 from tactgate.fitting.gates.risk_gate import certify_gate
 from tactgate.policy.objectives import RiskLimit
 
@@ -48,6 +49,25 @@ def test_what_is_certified_passes_scipys_exact_test():
     assert certificate.certified
     assert counts == (certificate.errors, certificate.accepted)
     assert stats.binomtest(*counts, 0.15, alternative="less").pvalue <= 0.05
+
+
+def sequence_of(errors, predicted_risk):
+    """Each policy accepts the same 100 calibration items, and errs on the given number."""
+    wrong = np.arange(100) < np.array(errors)[:, None]
+    coverage = np.ones(len(errors))
+    return PolicySequence(np.array(predicted_risk), coverage, np.ones_like(wrong), wrong, None)
+
+
+def test_testing_ends_at_the_first_policy_that_fails():
+    sequence = sequence_of([0, 2, 9, 1], [0.01, 0.02, 0.03, 0.04])
+    passed, certificate = fixed_sequence_test(sequence, RiskLimit(0.1, 0.9))
+    assert (passed, certificate.errors) == (1, 2)
+
+
+def test_the_first_policy_tested_is_chosen_without_the_calibration_gold():
+    limit = RiskLimit(0.1, 0.9)
+    assert fixed_sequence_test(sequence_of([9, 0], [0.01, 0.02]), limit)[0] is None
+    assert fixed_sequence_test(sequence_of([9, 0], [0.02, 0.01]), limit)[0] == 1
 
 
 def test_a_failure_says_what_the_request_needs_and_suggests_no_other():

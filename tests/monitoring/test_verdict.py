@@ -2,6 +2,8 @@ import runpy
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
+from scipy import stats
 
 from studies import ROOT
 from tactgate.monitoring.verdict import FALSE_ALARMS, Counts, Limits, assess, rows_reached
@@ -52,6 +54,18 @@ def test_a_good_past_hides_neither_a_break_nor_a_doubt():
 def test_choosing_which_checks_to_answer_buys_no_verdict():
     assert judged(*[batch(0, answered=160)] * 50)[0] == "cannot_tell"  # the wrong ones are skipped
     assert judged(*[batch(10, answered=10)] * 50)[0] == "cannot_tell"  # only they are answered
+
+
+def test_the_interval_allows_blank_checks_to_be_right_or_wrong():
+    low, high = judged(batch(20, 1_000, answered=800))[1]["selective_risk"].interval
+    assert low <= stats.binomtest(20, 1_000).proportion_ci().low
+    assert high >= stats.binomtest(220, 1_000).proportion_ci().high
+
+
+@pytest.mark.parametrize("limits", [RISK, Limits(0.1, 0.8), Limits(0.1, 0.8, 0.3)])
+def test_the_alarms_together_stay_within_the_stated_rate(limits):
+    alarms = sum(limit is not None for limit in astuple(limits)[:3])
+    assert 0 < alarms * limits.alarm_level() <= FALSE_ALARMS
 
 
 def test_a_batch_without_checks_widens_the_interval_by_its_share():

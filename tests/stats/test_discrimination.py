@@ -81,6 +81,19 @@ def test_pooling_matches_leaving_each_item_out():
     )
 
 
+@pytest.mark.parametrize(
+    ("d", "variance", "se"),
+    [
+        ([1, -1, 1, -1], 0.1, stats.sem([1, -1, 1, -1])),  # the items disagree
+        ([0.5] * 4, 0.36, 0.3),  # each item is noisy
+        ([0.5] * 4, 0.0, 0.125),  # there are few pairs
+    ],
+)
+def test_the_standard_error_is_the_largest_of_three(d, variance, se):
+    pooled = aggregate_items(np.full(4, 4), np.array(d), np.full(4, variance))
+    assert pooled["se"] == pytest.approx(se)
+
+
 def test_gamma_follows_the_formula_with_scipys_quantile():
     shrunk, gamma = temper(-0.4, 0.05, 0.7)
     zeta = stats.norm.ppf((1 + -0.4 * (1 - (1.2816 / 8) ** 2)) / 2)
