@@ -16,7 +16,7 @@ def check_targets(folder: Path, names: Sequence[str], inputs: Sequence[Path], fo
     taken = [folder / name for name in names if _is_taken(folder / name)]
     for target in taken:
         if target.is_dir():
-            raise InputError(f"{target} is a folder, where the import writes a file")
+            raise InputError(f"{target} is a folder, where tactgate writes a file")
         if target.exists() and any(target.samefile(path) for path in inputs):
             raise InputError(f"{target} is both read and written. Choose another folder with -o.")
     if taken and not force:

@@ -78,7 +78,7 @@ class LogEntry:
     entry_id: object = None
     key: ResponseKey | None = None
     is_error: bool = False  # the service reported an error, which may stand for a cut-off sample
-    asked: str | None = None  # the question as a person would read it
+    question_text: str | None = None  # as a person would read it
     model: str | None = None
     split: str | None = None
 

@@ -102,7 +102,7 @@ def _rows(
             "group": item.group,
             "split": entry.split,
             "model": values.label(entry.model, "a model"),
-            "question": values.text(entry.asked),
+            "question": values.text(entry.question_text),
             "stopped_early": stopped_early or None,
         }
         for sample in entry.samples:

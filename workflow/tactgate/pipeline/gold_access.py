@@ -87,7 +87,7 @@ def open_gold(
         later = " If that gold comes later, set `gold: {dev: FILE, holdout: FILE}`."
         raise InputError(
             f"{name_files(files)}: no id in common with the {split} items, or none with a "
-            f"value. This file has {few(wanted.theirs)}; the trajectories have "
+            f"value. This file has {few(wanted.example_ids)}; the trajectories have "
             f"{few(roster.some_ids)}.{later if split == 'holdout' else ''}"
         )
     rows = _by_fingerprint(rows)

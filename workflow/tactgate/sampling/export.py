@@ -77,7 +77,10 @@ def _log_entries(store: Store, questions: Sequence[Question]) -> Iterator[tuple[
         item = Item(q.id, q.id, STORE, None, [], q.group)
         for s in series:
             samples = [*store.samples(s.name, q.id, range(s.samples), failures=True).values()]
-            yield item, LogEntry(STORE, q.id, samples, asked=q.text, model=s.name, split=q.split)
+            yield (
+                item,
+                LogEntry(STORE, q.id, samples, question_text=q.text, model=s.name, split=q.split),
+            )
 
 
 def _with_setting(text: str, key: str, value: object) -> str:

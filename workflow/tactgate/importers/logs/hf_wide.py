@@ -157,7 +157,7 @@ def _search_and_learn(row: Row, where: str, item: str, source: LogFile) -> LogEn
         samples,
         gold=gold_answers(_cell(row, gold), gold) if gold else [],
         question=row[question] if question else None,
-        asked=text(row[question]) if question else None,
+        question_text=text(row[question]) if question else None,
         group=_group(row, source.group_column or _first(row, GROUP_COLUMNS), source),
     )
 
@@ -211,7 +211,7 @@ def _lighteval(row: Row, where: str, source: LogFile, restarted: set[str]) -> Lo
         [completion(written, None, n) for written, n in zip(completions, counts, strict=True)],
         gold=gold_answers(_cell(row, gold), gold) if gold else _lighteval_gold(doc),
         question=doc.get("query"),
-        asked=text(doc.get("query")),
+        question_text=text(doc.get("query")),
         task=get(doc, "task_name", str),
         group=_group(row, source.group_column, source) or get(doc, "task_name", str),
     )

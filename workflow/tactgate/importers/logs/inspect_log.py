@@ -113,7 +113,7 @@ def _log_entry(logged: dict[str, Any], where: str, run: _Run) -> LogEntry:
             epoch=get(logged, "epoch", int) or 1,
             entry_id=logged.get("uuid"),
             key=response_key(transcript.response_id, samples),
-            asked="\n".join(map(str, [last, *(options or [])])) if last else None,
+            question_text="\n".join(map(str, [last, *(options or [])])) if last else None,
             model=run.model,
         )
 

@@ -40,7 +40,7 @@ def read(source: LogFile) -> Iterator[LogEntry]:
                 question=row.get("doc"),
                 task=task,
                 group=task,
-                asked=_question_text(row.get("doc")),
+                question_text=_question_text(row.get("doc")),
             )
         yield entry
 

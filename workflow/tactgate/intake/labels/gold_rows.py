@@ -39,14 +39,14 @@ class GoldFilter:
 
     def __init__(self, known: Array, traced: Array) -> None:
         self.known, self.traced = known, traced
-        self.theirs: list[str] = []  # a few of the file's ids, for messages
+        self.example_ids: list[str] = []  # a few of the file's ids, for messages
         self._untraced: list[Array] = [np.zeros(0, np.uint64)]
         self._examples: list[str] = []
 
     def __call__(self, ids: pa.Array) -> Array:
         prints = fingerprint(ids)
         untraced = locate(self.traced, prints) < 0
-        self.theirs += ids[: 6 - len(self.theirs)].to_pylist()
+        self.example_ids += ids[: 6 - len(self.example_ids)].to_pylist()
         self._untraced.append(prints[untraced])
         self._examples = sorted(
             {*self._examples, *pc.unique(ids.filter(untraced)).sort()[:4].tolist()}
