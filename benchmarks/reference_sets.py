@@ -47,8 +47,10 @@ class TraceSet:
 
     @classmethod
     def load(cls, folder: Path, kind: str, gold: str = "gold") -> Self:
-        tables = (pd.read_parquet(folder / f"{name}.parquet") for name in ("trajectories", gold))
-        return cls(next(tables).sort_values("sample_index"), next(tables), kind)
+        traces, labels = (pd.read_parquet(folder / f"{n}.parquet") for n in ("trajectories", gold))
+        if "sample_index" in traces:
+            traces = traces.sort_values("sample_index")
+        return cls(traces, labels, kind)
 
     def with_traces(self, traces: pd.DataFrame) -> Self:
         return replace(self, traces=traces)
@@ -74,7 +76,7 @@ class TraceSet:
 
     def split(self, fit: Fit) -> tuple[Self, Self]:
         """Return the dev items and the holdout items of a fit."""
-        held = self.traces.item_id.isin(fit.holdout_ids)
+        held = self.traces.item_id.astype(str).isin(fit.holdout_ids)
         return self.with_traces(self.traces[~held]), self.with_traces(self.traces[held])
 
     def _graded(self, fit: Fit) -> tuple[Items, pa.Table]:
