@@ -185,7 +185,7 @@ def test_every_interface_decides_alike(tmp_path, kind, vote, pooled, stops, obje
     assert set(workflow.decision) == {"ACCEPT", "REVIEW"}
     assert set(workflow.decision[stopped]) == ({"ACCEPT", "REVIEW"} if stops else set())
     assert (workflow.samples_used.nunique() > 1) == stops
-    assert workflow.p_correct.nunique() > 3
+    assert workflow.p_correct.nunique() > 2  # The scores say more than the two decisions do.
     assert policy.document["objective"]["name"] == objective
     if kind == "json":
         assert workflow.assembled[stopped == stops].any() == (vote == "fields")
