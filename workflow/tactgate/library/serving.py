@@ -232,13 +232,13 @@ class Policy:
         if spellings and (missing := [name for name in self._channels if name not in channels]):
             message = f"this policy uses {few(missing)}, not given here, so counted as missing"
             warnings.warn(message, stacklevel=2)
-        primary_text = [None] if primary is _NOT_GIVEN else values.answer_texts([primary])
-        readings = parts.answers.read_item(spellings) + parts.answers.read_item(primary_text)
+        readings = parts.answers.read_item(spellings)
+        if primary is not _NOT_GIVEN:
+            readings += parts.answers.read_item(values.answer_texts([primary]))
         vocabulary = sorted(filter(None, set(readings)))
         number = {None: NO_ANSWER} | {reading: at for at, reading in enumerate(vocabulary)}
-        spelling = np.array([number[reading] for reading in readings])
-        if primary is _NOT_GIVEN:
-            spelling[-1] = NO_PRIMARY
+        numbered = [number[reading] for reading in readings]
+        spelling = np.array(numbered + [NO_PRIMARY] * (primary is _NOT_GIVEN))
         keys = [reading.key for reading in vocabulary]
         key_of = np.array([bisect_left(keys, key) for key in keys], dtype=int)
         sizes = np.array([len(spellings)])

@@ -110,11 +110,12 @@ class Monotone(Score, frozen=True, tag="monotone"):
             features[name] = at(values, shipped, 0.0)
         for name, scale in spec.scales.items():
             channel, read = candidates.channel(name), scale.read(candidates, name)
-            for row, side in enumerate((f"{name}:high", f"{name}:low"), 1):
+            backers = backs[channel.candidate]
+            for side, values in (f"{name}:high", read[1]), (f"{name}:low", read[2]):
                 if wanted(side):
-                    features[side] = channel.item_sum(read[row] * backs[channel.candidate]) / size
+                    features[side] = channel.item_sum(values * backers) / size
                 if wanted(f"{side}_item"):
-                    features[f"{side}_item"] = channel.item_sum(read[row]) / size
+                    features[f"{side}_item"] = channel.item_sum(values) / size
         if spec.records:
             features |= FieldSupport.of(prediction).features(k)
         return features
