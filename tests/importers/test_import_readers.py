@@ -384,7 +384,7 @@ def test_chunked_samples_are_read_beside_whole_ones(read):
     }
     more = [(f"samples/3_epoch_2/{name}", value) for name, value in chunked.items()]
     log = read(inspect_log, archive([entry("a")], more=more))
-    assert [(r.asked, *outcomes(r)) for r in log] == [("2+2", (t, "ok")) for t in "ab"]
+    assert [(r.question_text, *outcomes(r)) for r in log] == [("2+2", (t, "ok")) for t in "ab"]
 
 
 def test_inspect_message_ids_are_not_part_of_the_question(read):
@@ -459,9 +459,9 @@ def test_row_numbers_stand_in_for_ids(read):
 def test_lighteval_ids_that_restart_in_each_split(read):
     docs = [{"id": n, "query": query} for n, query in [("0", "a"), ("1", "b"), ("0", "c")]]
     rows = [{"doc": doc, "model_response": {"text": ["1"]}} for doc in docs]
-    ids = {parsed.asked: parsed.id for parsed in read(hf_wide, parquet(rows))}
+    ids = {parsed.question_text: parsed.id for parsed in read(hf_wide, parquet(rows))}
     assert (len(set(ids.values())), ids["b"]) == (3, "1")
-    assert {parsed.asked: parsed.id for parsed in read(hf_wide, rows[::-1])} == ids
+    assert {parsed.question_text: parsed.id for parsed in read(hf_wide, rows[::-1])} == ids
 
 
 def test_lighteval(read):
