@@ -116,5 +116,9 @@ def _contradicted(prediction: Prediction, _: Array) -> Array:
 
 
 def _of_another_form(admits: Callable[[str], bool], prediction: Prediction, _: Array) -> Array:
-    keys = prediction.keys()
-    return np.array([not (key is None or admits(key)) for key in keys], bool)
+    spellings = prediction.spelling
+    which: Array | slice = slice(None)
+    if len(spellings) > 1:  # Many items give the same answer, which is judged once.
+        spellings, which = np.unique(spellings, return_inverse=True)
+    keys = prediction.candidates.samples.keys_at(spellings)
+    return np.array([not (key is None or admits(key)) for key in keys], bool)[which]

@@ -50,15 +50,20 @@ def checksum_line(digest: str, name: str) -> str:
 
 
 @cache
+def _module_files(module: str) -> frozenset[Path]:
+    """Return the file of a module, if there is one, and those of the packages that hold it."""
+    path, package = PACKAGE.joinpath(*module.split(".")[1:]), module.rpartition(".")[0]
+    own = frozenset(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")))
+    return own | _module_files(package) if package else own
+
+
+@cache
 def _imports(source: Path) -> frozenset[Path]:
     """Return the package's files that a source file imports, at its top or inside a function."""
-    found = set()
-    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
-        path = PACKAGE.joinpath(*module.split(".")[1:])
-        found |= {path.with_suffix(".py"), *(at / "__init__.py" for at in (path, *path.parents))}
-        for name in re.findall(r"\w+", names) if path.is_dir() else ():
-            found |= {path / f"{name}.py", path / name / "__init__.py"}
-    return frozenset(path for path in found if path.is_relative_to(PACKAGE) and path.is_file())
+    imports = _IMPORT.findall(source.read_text(encoding="utf-8"))
+    # An imported name may be a module too.
+    modules = (f"{at}.{name}" for at, names in imports for name in re.findall(r"\w+", names))
+    return frozenset().union(*map(_module_files, modules))
 
 
 def code_files(rule: str) -> set[Path]:

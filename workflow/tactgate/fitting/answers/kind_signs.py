@@ -154,7 +154,8 @@ class Dev:
     @cached_property
     def gold(self) -> Counter[str]:
         """Count the accepted answers, leaving out failure markers such as `None`."""
-        return Counter(gold for gold in self.accepted[1].to_pylist() if not failure(gold))
+        markers = dict(_markers(self.accepted[1]))
+        return Counter(gold for gold in self.accepted[1].to_pylist() if gold not in markers)
 
     def share(self, test: Callable[[str], object], among: Counter[str] | None = None) -> float:
         """Return the share of the answers, or of `among`, that passes a test."""
